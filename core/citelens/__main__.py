@@ -1,0 +1,3 @@
+from citelens.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,287 @@
+"""Citation metrics of brands and domains.
+
+A cell is one prompt on one engine. An answer's weight makes its prompt's answers add up to 1, engine by engine,
+so a sum of weights over a prompt is that prompt's rate.
+"""
+
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from citelens.analytics.duck import literal, literals
+from citelens.analytics.intervals import ALPHA, Change, level_interval, paired_change
+from citelens.analytics.selection import NO_PROMPT, Grain, Scope, Selection
+from citelens.analytics.snapshot import Snapshot
+from citelens.store.history import Authors
+
+By = Literal["brand", "domain"]
+_SUMS = ("cited", "rank", "chars", "weighted", "segments", "leads", "score_sum", "scores")
+_BRAND_SUMS = ("pairs", "unsure", "unjudged", "mentioned", "unscanned")
+
+
+class Totals(Struct):
+    """The denominators."""
+
+    answers: int = 0
+    prompts: int = 0
+    pairs: int = 0
+    chars: float = 0
+    weighted: float = 0
+    promptless: int = 0
+
+
+class Standing(Struct):
+    name: str
+    cited: int
+    # Where citations could not be judged, the rate lies between these two. Otherwise they are equal.
+    rate_min: float
+    rate_max: float
+    low: float | None
+    high: float | None
+    share: float | None
+    text_share: float | None
+    prominence: float | None
+    rank: float | None
+    lead_rate: float | None
+    confidence: float | None
+    mention_rate: float | None
+    unjudged: int
+
+    @property
+    def rate(self) -> float | None:
+        return self.rate_min if self.rate_min == self.rate_max else None
+
+
+class Point(Struct):
+    rate: float
+    low: float | None
+    high: float | None
+    answers: int
+
+
+class Trend(Struct):
+    starts: list[date]
+    series: dict[str, list[Point | None]]  # None where there are no answers
+    models: list[list[str]]  # served in each bucket
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return part / whole if whole else None
+
+
+class Citations(Scope):
+    def __init__(self, snapshot: Snapshot, selection: Selection, by: By, authors: Authors = None) -> None:
+        super().__init__(snapshot, selection, authors)
+        self.by = by
+        self.facts = "$brands" if by == "brand" else "$citations"
+        self.hides_branded = selection.branded == "exclude" or (selection.branded == "auto" and by == "brand")
+
+    def answers(self, span: tuple[int, int] | None = None) -> str:
+        """A condition on `$calls`: the answers that count."""
+        unbranded = "prompt NOT IN (FROM $branded)" if self.hides_branded else "true"
+        return f"counted AND {self.where(span)} AND {self.prompt_condition} AND {unbranded}"
+
+    @cached_property
+    def totals(self) -> Totals:
+        """Also makes the table `cells`, which applies the filters on prompts to whatever joins it."""
+        self.rows(f"""
+            CREATE TEMP TABLE cells AS
+            SELECT *, count(*) OVER (PARTITION BY prompt) AS engines, 1 / (answers * engines) AS weight
+            FROM (SELECT cell, any_value(prompt) AS prompt, count(*) AS answers, sum(pairs) AS all_pairs,
+                    sum(chars) AS all_chars, sum(weighted) AS all_weighted
+                FROM $calls WHERE {self.answers()} GROUP BY cell)""")
+        found = self.rows(f"""
+            SELECT sum(answers), count(DISTINCT prompt), sum(all_pairs), sum(all_chars), sum(all_weighted),
+                sum(answers) FILTER (prompt = {NO_PROMPT}) FROM cells""")[0]
+        return Totals(*(value or 0 for value in found))
+
+    def ranking(self, limit: int | None = None, *, containing: str = "") -> list[tuple[str, float]]:
+        """Names and citation rates, best first."""
+        prompts = self.totals.prompts
+        matching = f"contains(name, {literal(containing.lower())})" if containing else "true"
+        return self.rows(f"""
+            SELECT name, round(sum(cited * weight) / {prompts}, 12) AS rate FROM {self.facts} JOIN cells USING (cell)
+            WHERE {self.where()} AND {matching} GROUP BY name
+            ORDER BY rate DESC, name {"" if limit is None else f"LIMIT {limit}"}""")
+
+    def standings(self, names: Sequence[str] | None = None) -> list[Standing]:
+        """Every metric, best first: for these names, or for every tracked brand or cited domain."""
+        totals = self.totals
+        if not totals.answers:
+            return []
+        brand = self.by == "brand"
+        sums = (*_SUMS, *_BRAND_SUMS)
+        stand_ins = {} if brand else {"pairs": "sum(cited)", **dict.fromkeys(_BRAND_SUMS[1:], "0")}
+        per_cell = ", ".join(f"{stand_ins.get(name, f'sum({name})')}::DOUBLE AS all_{name}_" for name in sums)
+        found = self.rows(f"""
+            WITH per_cell AS (SELECT name, cell, {per_cell} FROM {self.facts}
+                WHERE {self.where()} AND {self._among(names)} GROUP BY name, cell),
+            per_prompt AS (SELECT name, sum(all_cited_ * weight) AS least,
+                sum((all_cited_ + all_unsure_) * weight) AS most,
+                    any_value(engines) - count_if(all_unscanned_ = answers) AS scanned_engines,
+                    sum(all_mentioned_ / nullif(answers - all_unscanned_, 0)) / nullif(scanned_engines, 0) AS mentions,
+                    sum(COLUMNS('^all_.*_$'))
+                FROM per_cell JOIN cells USING (cell) GROUP BY name, prompt)
+            SELECT name, sum(least), sum(least ** 2), sum(most), sum(most ** 2), coalesce(sum(mentions), 0),
+                count_if(scanned_engines = 0), sum(COLUMNS('^all_.*_$'))
+            FROM per_prompt GROUP BY name""")
+        by_name = {row[0]: row[1:] for row in found}
+        wanted = (
+            names if names is not None else [each.name for each in self.snapshot.brands] if brand else list(by_name)
+        )
+        rows = [self._standing(name, by_name.get(name, (0,) * (6 + len(sums)))) for name in wanted]
+        return sorted(rows, key=lambda row: (-round(row.rate_min, 12), -row.rate_max, row.name))
+
+    def _standing(self, name: str, values: Sequence[float]) -> Standing:
+        least, least_squares, most, most_squares, mentions, unscanned_prompts, *rest = values
+        sums = dict(zip((*_SUMS, *_BRAND_SUMS), rest, strict=True))
+        totals = self.totals
+        # With nothing but citations that cannot be judged, a share of zero would be a claim.
+        judged = bool(sums["cited"] or not sums["unjudged"])
+        return Standing(
+            name,
+            int(sums["cited"]),
+            min(least / totals.prompts, 1.0),
+            min((most if sums["unsure"] else least) / totals.prompts, 1.0),
+            level_interval(totals.prompts, least, least_squares)[0],
+            level_interval(totals.prompts, most, most_squares)[1],
+            _ratio(sums["pairs"], totals.pairs * judged),
+            _ratio(sums["chars"], totals.chars * judged),
+            _ratio(sums["weighted"], totals.weighted * judged),
+            _ratio(sums["rank"], sums["cited"]),
+            _ratio(sums["leads"], sums["segments"]),
+            _ratio(sums["score_sum"], sums["scores"]),
+            _ratio(mentions, totals.prompts - unscanned_prompts) if self.by == "brand" else None,
+            int(sums["unjudged"]),
+        )
+
+    def _among(self, names: Sequence[str] | None) -> str:
+        return "true" if names is None else f"name IN ({literals(names)})"
+
+    def trend(self, names: Sequence[str], grain: Grain) -> Trend:
+        starts = self.period_buckets(grain)
+        self.rows(f"CREATE OR REPLACE TEMP TABLE calendar AS FROM {self.calendar(starts, grain)}")
+        self.rows(f"""
+            CREATE OR REPLACE TEMP TABLE dated_cells AS
+            SELECT *, 1 / (answers * count(*) OVER (PARTITION BY bucket, prompt)) AS weight
+            FROM (SELECT bucket, cell, any_value(prompt) AS prompt, count(*) AS answers
+                FROM $calls JOIN calendar USING (quarter) WHERE {self.answers()} GROUP BY bucket, cell)""")
+        sizes = self.rows("SELECT bucket, count(DISTINCT prompt), sum(answers) FROM dated_cells GROUP BY bucket")
+        found = self.rows(f"""
+            SELECT name, bucket, sum(rate), sum(rate ** 2)
+            FROM (SELECT name, bucket, sum(weight) AS rate
+                FROM {self.facts} JOIN calendar USING (quarter) JOIN dated_cells USING (bucket, cell)
+                WHERE {self.where()} AND {self._among(names)} AND cited = 1 GROUP BY name, bucket, prompt)
+            GROUP BY name, bucket""")
+        sums = {(name, bucket): (total, squares) for name, bucket, total, squares in found}
+        trend = Trend(starts, {name: [None] * len(starts) for name in names}, [[] for _start in starts])
+        for bucket, prompts, answers in sizes:
+            for name in names:
+                total, squares = sums.get((name, bucket), (0, 0))
+                low, high = level_interval(prompts, total, squares)
+                trend.series[name][bucket] = Point(total / prompts, low, high, answers)
+        for bucket, model in self.rows(f"""
+            SELECT DISTINCT bucket, model FROM $calls JOIN calendar USING (quarter) WHERE {self.answers()}
+                ORDER BY ALL"""):
+            trend.models[bucket].append(model)
+        return trend
+
+    def by_prompt(self, names: Sequence[str] | None = None) -> dict[int, dict[str, tuple[float, float]]]:
+        """For each prompt, the least and the most that each cited name's rate can be."""
+        if not self.totals.answers:
+            return {}
+        rates: dict[int, dict[str, tuple[float, float]]] = {
+            prompt: {}
+            for (prompt,) in self.rows("SELECT prompt FROM cells GROUP BY 1 ORDER BY sum(answers) DESC, 1 LIMIT 20000")
+        }
+        possibly = "cited + unsure" if self.by == "brand" else "cited"
+        for prompt, name, least, most in self.rows(f"""
+            SELECT prompt, name, sum(least * weight), sum(most * weight)
+            FROM (SELECT name, cell, sum(cited) AS least, sum({possibly}) AS most FROM {self.facts}
+                WHERE {self.where()} AND {self._among(names)} GROUP BY ALL)
+            JOIN cells USING (cell) WHERE most > 0 GROUP BY ALL"""):
+            if prompt in rates:
+                rates[prompt][name] = least, most
+        return rates
+
+    def citing(self, name: str | None) -> str:
+        """A condition on `$calls`: the counted answers that cite the name, or may; all of them for None."""
+        if name is None:
+            return self.answers()
+        possibly = "cited + unsure > 0" if self.by == "brand" else "true"
+        return f"""{self.answers()} AND id IN
+            (SELECT id FROM {self.facts} WHERE {self.where()} AND name = {literal(name)} AND {possibly})"""
+
+
+class Comparison:
+    """Two periods, over the prompts and engines that both have."""
+
+    def __init__(self, current: Citations, earlier: Selection) -> None:
+        self._current = current
+        self._span = current.span(earlier)[0], current.end
+        before, since = current.where(current.span(earlier)), current.where()
+        self._later = f"({since})"
+        self._either = f"(({before}) OR ({since}))"
+        self._rows(f"""
+            CREATE OR REPLACE TEMP TABLE shared AS
+            SELECT *, count(*) OVER (PARTITION BY prompt) AS engines
+            FROM (SELECT cell, any_value(prompt) AS prompt, count_if(later) AS now, count_if(NOT later) AS before
+                FROM (SELECT cell, prompt, {self._later} AS later FROM $calls
+                    WHERE {current.answers(self._span)} AND {self._either} AND prompt <> {NO_PROMPT})
+                GROUP BY cell HAVING now > 0 AND before > 0)""")
+        self.prompts, self._step = self._rows("SELECT count(DISTINCT prompt), avg(1 / least(now, before)) FROM shared")[
+            0
+        ]
+
+    def _rows(self, sql: str) -> list[Any]:
+        return self._current.rows(sql, self._span)
+
+    def _per_prompt(self, names: Sequence[str]) -> str:
+        doubt = "sum(unsure)" if self._current.by == "brand" else "0"
+        return f"""(
+            SELECT name, prompt, sum(cited_now / now / engines) AS rate_now,
+                sum((cited_ever - cited_now) / before / engines) AS rate_before, sum(doubt) AS doubt
+            FROM (SELECT name, cell, sum(cited * {self._later}::TINYINT) AS cited_now, sum(cited) AS cited_ever,
+                    {doubt} AS doubt
+                FROM {self._current.facts} WHERE {self._either} AND name IN ({literals(names)}) GROUP BY name, cell)
+            JOIN shared USING (cell) GROUP BY name, prompt)"""
+
+    def changes(self, names: Sequence[str], *, tested: int | None = None, alpha: float = ALPHA) -> dict[str, Change]:
+        """The intervals are widened for the number of names tested. A name with unjudged citations gets none."""
+        if not self.prompts or not names:
+            return {}
+        found = self._rows(f"""
+            SELECT name, sum(rate_now - rate_before), sum((rate_now - rate_before) ** 2), sum(doubt)
+            FROM {self._per_prompt(names)} GROUP BY name""")
+        sums = dict.fromkeys(names, (0.0, 0.0, 0)) | {row[0]: row[1:] for row in found}
+        return {
+            name: paired_change(self.prompts, total, squares, step=self._step, alpha=alpha / (tested or len(names)))
+            for name, (total, squares, doubt) in sums.items()
+            if not doubt
+        }
+
+    def movers(self, limit: int) -> dict[str, Change]:
+        """The names that rose most and fell most, judged as a pick from all that were seen."""
+        if not self.prompts:
+            return {}
+        moved = self._rows(f"""
+            SELECT name, round(sum(cited / engines / CASE WHEN {self._later} THEN now ELSE -before END), 9) AS moved
+            FROM {self._current.facts} JOIN shared USING (cell) WHERE {self._either} GROUP BY name
+                ORDER BY moved DESC, name""")
+        names = [name for name, by in moved[:limit] if by > 0] + [name for name, by in moved[-limit:] if by < 0]
+        return self.changes(names, tested=len(moved))
+
+    def by_prompt(self, name: str) -> dict[int, tuple[float, float]]:
+        """The name's rate before and now, for each prompt that cited it in either period."""
+        found = self._rows(f"SELECT prompt, rate_before, rate_now FROM {self._per_prompt([name])} WHERE doubt = 0")
+        return {prompt: (before, now) for prompt, before, now in found}
+
+    def served_models(self) -> tuple[list[str], list[str]]:
+        """Before, and now."""
+        found = self._rows(f"""
+            SELECT DISTINCT model, {self._later} FROM $calls
+            WHERE counted AND {self._either} AND cell IN (SELECT cell FROM shared) ORDER BY model""")
+        return [model for model, later in found if not later], [model for model, later in found if later]

@@ -1,0 +1,134 @@
+"""What surrounds the citation figures: the calls left out of them, and one brand's or domain's company."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from statistics import median
+
+from msgspec import Struct
+
+from citelens.analytics.citations import Citations
+from citelens.analytics.duck import literal, literals
+from citelens.analytics.findings import outdated_scans
+from citelens.analytics.measures import cited_domain
+from citelens.analytics.mentions import Scanner
+from citelens.answer import Source
+from citelens.domains import Site, parse_site, site_holds
+from citelens.render.layout import Form, lay_out, quote_segments
+from citelens.store import calls, history
+
+SENTENCE_SAMPLE = 200
+_FIGURE = re.compile(r"\d")
+
+
+class LeftOut(Struct):
+    failed: int
+    blocked: int
+    cut_off: int
+    without_sources: int
+    branded: int
+    awaiting_rescan: int
+
+
+class Sentence(Struct):
+    text: str
+    form: Form
+    call_id: int
+
+    @property
+    def has_figure(self) -> bool:
+        return _FIGURE.search(self.text) is not None
+
+
+class Profile(Struct):
+    sentences: list[Sentence]  # from the latest answers
+    sampled: int
+    pages: list[tuple[str, int]]
+    neighbours: list[tuple[str, int]]
+    queries: list[tuple[str, int]]
+
+    @property
+    def forms(self) -> dict[Form, float]:
+        counts = Counter(sentence.form for sentence in self.sentences)
+        return {form: count / len(self.sentences) for form, count in counts.most_common()}
+
+    @property
+    def median_length(self) -> float:
+        return median(len(sentence.text) for sentence in self.sentences)
+
+    @property
+    def with_figures(self) -> float:
+        return sum(sentence.has_figure for sentence in self.sentences) / len(self.sentences)
+
+
+def left_out(scope: Citations) -> LeftOut:
+    outdated = outdated_scans(scope.database, Scanner(scope.snapshot.brands))
+    found = scope.rows(f"""
+        SELECT count_if(status IN ('failed', 'unknown')), count_if(status = 'blocked'), count_if(status = 'cut_off'),
+            count_if(status = 'complete' AND NOT sources_kept AND removed IS DISTINCT FROM 'deleted'),
+                count_if(counted),
+            count_if(counted AND removed ISNULL AND scan_id IN ({literals(outdated)}))
+        FROM $calls WHERE {scope.where()} AND {scope.prompt_condition}""")[0]
+    failed, blocked, cut_off, without_sources, counted, awaiting = (value or 0 for value in found)
+    return LeftOut(failed, blocked, cut_off, without_sources, counted - scope.totals.answers, awaiting)
+
+
+def _sites(scope: Citations, name: str) -> list[Site]:
+    if scope.by == "domain":
+        return [Site(name, name, "")]
+    return [parse_site(site) for brand in scope.snapshot.brands if brand.name == name for site in brand.sites]
+
+
+def _holds(sites: list[Site], domain: str | None, page: str | None) -> bool:
+    return any(site.domain == domain and (site.is_whole_domain or (page and site_holds(site, page))) for site in sites)
+
+
+def _sentences(scope: Citations, ids: list[int], is_ours: Callable[[Source], bool]) -> list[Sentence]:
+    sentences: list[Sentence] = []
+    for call in history.calls_by_id(scope.database, ids, scope.authors):
+        if call.text is None:
+            continue
+        answer = calls.unpack(call.answer, call.text)
+        backed = [each for each in answer.segments if any(is_ours(answer.sources[index]) for index in each.sources)]
+        quotes = quote_segments(lay_out(answer.text), backed, limit=2000).values()
+        sentences += (Sentence(text, form, call.id) for text, form in quotes)
+    return sentences
+
+
+def profile(scope: Citations, name: str, limit: int = 15) -> Profile:
+    sites = _sites(scope, name)
+    domains = literals(site.domain for site in sites)
+    scope.rows(f"CREATE OR REPLACE TEMP TABLE citing AS SELECT id FROM $calls WHERE {scope.citing(name)}")
+    within = f"{scope.where()} AND id IN (FROM citing)"
+    top = "GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT"
+    pages = scope.rows(f"""
+        SELECT page, count(*), any_value(name) FROM $citations
+        WHERE {within} AND name IN ({domains}) AND page NOTNULL {top} 1000""")
+    _total, ids = scope.call_ids("removed ISNULL AND id IN (FROM citing)", SENTENCE_SAMPLE)
+    return Profile(
+        _sentences(scope, ids, lambda source: _holds(sites, cited_domain(source), source.page)),
+        len(ids),
+        [(page, count) for page, count, domain in pages if _holds(sites, domain, page)][:limit],
+        scope.rows(f"SELECT name, sum(cited) FROM $citations WHERE {within} AND name NOT IN ({domains}) {top} {limit}"),
+        scope.rows(f"SELECT query, count(*) FROM $queries WHERE {within} AND {scope.visible} {top} {limit}"),
+    )
+
+
+def with_fact(table: str, column: str, value: str) -> str:
+    """A condition on `$calls`: those with such a citation or query."""
+    return f"id IN (SELECT id FROM ${table} WHERE {column} = {literal(value)})"
+
+
+class Gap(Struct):
+    prompt: int
+    rivals: dict[str, float]
+
+
+def gaps(rates: dict[int, dict[str, tuple[float, float]]], own: set[str]) -> list[Gap]:
+    """Prompts where a competitor is cited and we certainly are not, worst first."""
+    found = [
+        Gap(prompt, dict(sorted(rivals.items(), key=lambda item: -item[1])))
+        for prompt, cited in rates.items()
+        if own.isdisjoint(cited) and (rivals := {name: least for name, (least, _most) in cited.items() if least})
+    ]
+    return sorted(found, key=lambda gap: -sum(gap.rivals.values()))

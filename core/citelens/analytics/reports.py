@@ -1,0 +1,43 @@
+"""The pages' numbers as plain data."""
+
+from typing import Any
+
+import msgspec
+
+from citelens.analytics.citations import Citations
+from citelens.analytics.context import left_out
+from citelens.analytics.spend import UNKNOWN, UNPRICED, Spending
+from citelens.cost.money import to_usd
+from citelens.i18n import _
+
+
+def domain_label(name: str) -> str:
+    return name or _("(unknown)")
+
+
+def share_report(scope: Citations) -> dict[str, Any]:
+    rows = [
+        msgspec.structs.asdict(row) | {"name": domain_label(row.name), "rate": row.rate} for row in scope.standings()
+    ]
+    return {
+        "answers": scope.totals.answers,
+        "prompts": scope.totals.prompts - bool(scope.totals.promptless),
+        "answers_without_prompt": scope.totals.promptless,
+        "origins": list(scope.selection.origins),
+        "left_out": msgspec.structs.asdict(left_out(scope)),
+        "rows": rows,
+    }
+
+
+def cost_report(scope: Spending) -> dict[str, Any]:
+    spent = scope.total()
+    return {
+        "calls": spent.calls,
+        "searches": spent.searches,
+        "tokens_usd": to_usd(spent.known_tokens),
+        "search_usd": to_usd(spent.known_search()),
+        "search_list_usd": to_usd(spent.known_search(at_list=True)),
+        "unpriced_calls": scope.total(UNPRICED).calls,
+        "unknown_outcomes": scope.total(UNKNOWN).calls,
+        "assumed_usd": to_usd(spent.assumed),
+    }

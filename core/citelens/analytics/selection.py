@@ -1,0 +1,192 @@
+"""A filter, and the snapshot as seen through it."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any, Literal
+
+import duckdb
+from msgspec import Struct
+from msgspec.structs import replace
+
+from citelens import clock
+from citelens.analytics import duck
+from citelens.analytics.duck import json_rows, literal, literals
+from citelens.analytics.snapshot import Snapshot
+from citelens.store.calls import QUARTER
+from citelens.store.history import Authors
+from citelens.store.prompts import prompts_by_tag
+
+Grain = Literal["day", "week", "month"]
+ORIGINS = ("playground", "monitor", "import")
+NO_PROMPT = 0
+_TABLE = re.compile(r"'(?:[^']|'')*'|\$(calls|citations|queries|brands|branded)\b")
+_LAST_TIME = 2**44
+
+
+class Selection(Struct, frozen=True):
+    first: date | None = None
+    last: date | None = None
+    origins: tuple[str, ...] = ()
+    set_id: int | None = None
+    tag: str | None = None
+    engine: str | None = None
+    model: str | None = None
+    branded: Literal["auto", "include", "exclude"] = "auto"  # auto: left out of brand figures only
+    prompt: int | None = None
+
+    def between(self, first: date | None, last: date | None) -> "Selection":
+        return replace(self, first=first, last=last)
+
+    def within(self, first: date, last: date) -> "Selection":
+        """The part of these days that is in the period."""
+        return self.between(max(first, self.first or first), min(last, self.last or last))
+
+    def previous(self) -> "Selection | None":
+        """The period of the same length just before."""
+        if self.first is None or self.last is None:
+            return None
+        return self.between(self.first - (self.last - self.first) - timedelta(1), self.first - timedelta(1))
+
+
+class Facets(Struct):
+    """What there is to filter by."""
+
+    origins: list[str]
+    answered_origins: list[str]  # those with answers that citation figures can count
+    engines: list[str]
+    models: list[str]
+    first_at: int | None
+    last_at: int | None
+
+    @property
+    def citation_origins(self) -> tuple[str, ...]:
+        """Playground trials count only until there is anything better."""
+        return tuple(origin for origin in ORIGINS[1:] if origin in self.answered_origins)
+
+
+def bucket_start(day: date, grain: Grain) -> date:
+    return day if grain == "day" else day - timedelta(day.weekday()) if grain == "week" else day.replace(day=1)
+
+
+def bucket_last(start: date, grain: Grain) -> date:
+    return (
+        start if grain == "day" else start + timedelta(6) if grain == "week" else clock.next_month(start) - timedelta(1)
+    )
+
+
+class Scope:
+    """Runs SQL in which `$calls` and the like stand for the snapshot's tables. For one thread."""
+
+    def __init__(self, snapshot: Snapshot, selection: Selection, authors: Authors = None) -> None:
+        self.snapshot = snapshot
+        self.selection = selection
+        self.authors = authors
+        self.database = snapshot.workspace.db
+        self.zone = snapshot.workspace.preferences().zone
+        self.start, self.end = self.span(selection)
+        self._cursor = duck.cursor()
+
+    def span(self, selection: Selection) -> tuple[int, int]:
+        start = clock.day_start(selection.first, self.zone) if selection.first else 0
+        return start, clock.day_end(selection.last, self.zone) if selection.last else _LAST_TIME
+
+    def rows(self, sql: str, span: tuple[int, int] | None = None) -> list[Any]:
+        def run() -> list[Any]:
+            # Text literals are matched too, so that a `$calls` inside one stays as it is.
+            resolved = _TABLE.sub(
+                lambda found: (
+                    self.snapshot.table(found[1], *(span or (self.start, self.end))) if found[1] else found[0]
+                ),
+                sql,
+            )
+            return self._cursor.execute(resolved).fetchall()
+
+        try:
+            return run()
+        except duckdb.Error as error:
+            if isinstance(error, duckdb.ParserException | duckdb.BinderException | duckdb.OutOfMemoryException):
+                raise
+            self.snapshot.rebuild()
+            return run()
+
+    def where(self, span: tuple[int, int] | None = None) -> str:
+        """The conditions on columns that every table has."""
+        start, end = span or (self.start, self.end)
+        chosen = self.selection
+        conditions = [f"quarter >= {start // QUARTER} AND quarter < {end // QUARTER}"]
+        if chosen.origins:
+            conditions.append(f"origin IN ({literals(chosen.origins)})")
+        for column in ("set_id", "engine", "model"):
+            if (value := getattr(chosen, column)) is not None:
+                conditions.append(f"{column} = {literal(value)}")
+        return " AND ".join(conditions)
+
+    @cached_property
+    def prompt_condition(self) -> str:
+        conditions = ["true"]
+        if self.selection.prompt is not None:
+            conditions.append(f"prompt = {literal(self.selection.prompt)}")
+        if self.selection.tag is not None:
+            tagged = [{"id": prompt} for prompt in prompts_by_tag(self.database).get(self.selection.tag, ())]
+            conditions.append(f"prompt IN (FROM {json_rows(tagged, id='BIGINT')})")
+        return " AND ".join(conditions)
+
+    @property
+    def visible(self) -> str:
+        """For the calls and queries tables: what the viewer may read the content of."""
+        return "true" if self.authors is None else f"(origin <> 'playground' OR author IN ({literals(self.authors)}))"
+
+    def buckets(self, grain: Grain, first_at: int, last_at: int) -> list[date]:
+        """The start of each day, week or month from one time to another, with none left out."""
+        day, last = bucket_start(clock.day_of(first_at, self.zone), grain), clock.day_of(last_at, self.zone)
+        starts = []
+        while day <= last:
+            starts.append(day)
+            day = bucket_last(day, grain) + timedelta(1)
+        return starts
+
+    def calendar(self, starts: Sequence[date], grain: Grain) -> str:
+        """A subquery from `quarter` to `bucket`, an index into `starts`."""
+        edges = [
+            {
+                "bucket": bucket,
+                "first": clock.day_start(start, self.zone) // QUARTER,
+                "stop": clock.day_end(bucket_last(start, grain), self.zone) // QUARTER,
+            }
+            for bucket, start in enumerate(starts)
+        ]
+        rows = json_rows(edges, bucket="INTEGER", first="INTEGER", stop="INTEGER")
+        return f"(SELECT bucket, unnest(range(first, stop))::INTEGER AS quarter FROM {rows})"
+
+    def period_buckets(self, grain: Grain) -> list[date]:
+        """Over the chosen period; where it is open, as far as there are calls."""
+        first, last = self.start, self.end - 1
+        if self.selection.first is None or self.selection.last is None:
+            first, last = self.rows(f'SELECT min("at"), max("at") FROM $calls WHERE {self.where()}')[0]
+        return [] if first is None else self.buckets(grain, first, last)
+
+    def call_ids(self, condition: str, limit: int, order: str = '"at" DESC') -> tuple[int, list[int]]:
+        """How many visible calls meet the condition, and the first of them."""
+        total, ids = self.rows(f"""
+            WITH found AS (SELECT id, "at", tokens_nano, search_nano FROM $calls
+                WHERE {self.where()} AND {self.prompt_condition} AND {self.visible} AND {condition})
+            SELECT (SELECT count(*) FROM found),
+                (SELECT list(id ORDER BY {order}, id DESC) FROM (FROM found ORDER BY {order}, id DESC
+                    LIMIT {limit}))""")[0]
+        return total, ids or []
+
+
+def facets(snapshot: Snapshot) -> Facets:
+    found = Scope(snapshot, Selection()).rows(
+        'SELECT origin, engine, model, bool_or(counted), min("at"), max("at") FROM $calls GROUP BY ALL'
+    )
+    return Facets(
+        [origin for origin in ORIGINS if any(row[0] == origin for row in found)],
+        sorted({row[0] for row in found if row[3]}),
+        sorted({row[1] for row in found}),
+        sorted({row[2] for row in found if row[2]}),
+        min((row[4] for row in found), default=None),
+        max((row[5] for row in found), default=None),
+    )

@@ -1,0 +1,183 @@
+"""A disposable Parquet copy of the database for analytics, kept current one day at a time."""
+
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import date
+from itertools import count
+from pathlib import Path
+
+import duckdb
+import msgspec
+from filelock import FileLock
+from sqlalchemy import select
+
+from citelens import clock
+from citelens.analytics import duck, month_files
+from citelens.analytics.findings import Progress
+from citelens.analytics.month_files import BRAND_TABLES, TABLES
+from citelens.errors import StorageError
+from citelens.i18n import _
+from citelens.store.brands import tracked_brands
+from citelens.store.prompts import text_id
+from citelens.store.tables import DAY_REVISION, Brand
+from citelens.workspace import Workspace
+
+# Raise it whenever the files' columns change; the old ones are then rebuilt.
+FORMAT = 1
+# Stands first in every snapshot, so that an empty workspace has files to query.
+_EMPTY_MONTH = "0000-00"
+_GRACE_SECONDS = 120
+
+
+class _File(msgspec.Struct):
+    name: str
+    stamp: tuple[int, int]
+
+
+class _Month(msgspec.Struct):
+    revisions: dict[str, str] = {}
+    files: dict[str, _File] = {}
+    brand_rules: int = 0
+
+
+class _Manifest(msgspec.Struct):
+    format: int = FORMAT
+    months: dict[str, _Month] = {}
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    try:
+        status = path.stat()
+    except OSError:
+        return -1, -1
+    return status.st_size, status.st_mtime_ns
+
+
+class Snapshot:
+    """The files of one moment. A later refresh writes new ones beside them."""
+
+    def __init__(self, workspace: Workspace, progress: Progress | None = None, *, with_brands: bool = True) -> None:
+        self.workspace = workspace
+        self.folder = workspace.home / "snapshot"
+        self.brands: Sequence[Brand] = tracked_brands(workspace.db) if with_brands else ()
+        described = [(brand.name, brand.sites, brand.aliases) for brand in self.brands]
+        self._rules = text_id(repr(described)) if with_brands else None
+        self._progress = progress
+        self._manifest = self._read_manifest()
+        if self._work():
+            self._refresh()
+
+    @property
+    def version(self) -> int:
+        """Differs whenever any figure may."""
+        return text_id(repr([file.name for month in self._manifest.months.values() for file in month.files.values()]))
+
+    def table(self, name: str, start: int = 0, end: int = 2**62) -> str:
+        """SQL for the table's files, as far as they can hold times from `start` to `end`."""
+        first, last = (f"{clock.billing_day(min(max(at, 0), 2**44)):%Y-%m}" for at in (start, end))
+        months = [month for key, month in sorted(self._manifest.months.items()) if first <= key <= last]
+        return duck.parquet(
+            self.folder / month.files[name].name for month in months or [self._manifest.months[_EMPTY_MONTH]]
+        )
+
+    def rebuild(self) -> None:
+        """For damage that only reading reveals."""
+        (self.folder / "manifest.json").unlink(missing_ok=True)
+        self._refresh()
+
+    def remove_old_files(self, *, grace: float = _GRACE_SECONDS) -> None:
+        with FileLock(self.folder / "lock"):
+            self._sweep(self._read_manifest(), grace)
+
+    def _read_manifest(self) -> _Manifest:
+        try:
+            manifest = msgspec.json.decode((self.folder / "manifest.json").read_bytes(), type=_Manifest)
+        except (OSError, ValueError):
+            return _Manifest()
+        return manifest if manifest.format == FORMAT else _Manifest()
+
+    def _is_sound(self, month: _Month, tables: Sequence[str]) -> bool:
+        files = [month.files.get(table) for table in tables]
+        return all(file and file.stamp == _stamp(self.folder / file.name) for file in files)
+
+    def _work(self) -> dict[str, tuple[dict[str, str], list[str]]]:
+        """For each month that is not current: its revisions, and the days to read again.
+
+        Revisions are read before the days are, so a commit in between only causes another refresh.
+        """
+        wanted: dict[str, dict[str, str]] = defaultdict(dict, {_EMPTY_MONTH: {}})
+        for day, revision in self.workspace.db.rows(select(DAY_REVISION)):
+            wanted[day[:7]][day] = revision
+        months = self._manifest.months
+        for key, month in list(months.items()):
+            if key not in wanted or month.revisions.keys() - wanted[key].keys() or not self._is_sound(month, TABLES):
+                del months[key]
+        work = {}
+        for key, revisions in wanted.items():
+            month = months.get(key, _Month())
+            days = sorted(day for day, revision in revisions.items() if month.revisions.get(day) != revision)
+            has_brands = self._rules is None or (
+                month.brand_rules == self._rules and self._is_sound(month, BRAND_TABLES)
+            )
+            if days or key not in months or not has_brands:
+                work[key] = revisions, days
+        return work
+
+    def _refresh(self) -> None:
+        try:
+            self.folder.mkdir(exist_ok=True)
+            with FileLock(self.folder / "lock"):
+                self._manifest = self._read_manifest()
+                work = self._work()
+                total, done = sum(len(days) + 1 for _revisions, days in work.values()), count(1)
+
+                def step() -> None:
+                    if self._progress:
+                        self._progress(next(done), total)
+
+                for key, (revisions, days) in sorted(work.items()):
+                    try:
+                        self._write_month(key, revisions, days, step)
+                    except duckdb.Error:
+                        self._manifest.months.pop(key, None)
+                        self._write_month(key, revisions, sorted(revisions), lambda: None)
+                    step()
+                self._sweep(self._manifest, _GRACE_SECONDS)
+        except (OSError, duckdb.IOException) as error:
+            raise StorageError(
+                _("Cannot write the analytics snapshot in {path}; check the disk's free space.", path=self.folder)
+            ) from error
+
+    def _write_month(self, key: str, revisions: dict[str, str], days: list[str], step: Callable[[], None]) -> None:
+        old = self._manifest.months.get(key)
+        paths = {table: self.folder / file.name for table, file in old.files.items()} if old else {}
+        before = set(paths.values())
+
+        def fresh(tables: Sequence[str]) -> dict[str, Path]:
+            return {table: self.folder / f"{key}-{table}-{secrets.token_hex(6)}.parquet" for table in tables}
+
+        if days or not old:
+            kept = {table: paths[table] for table in TABLES} if old else None
+            paths = fresh(TABLES)
+            month_files.write_month(self.workspace.db, [date.fromisoformat(day) for day in days], kept, paths, step)
+        if self._rules is not None:
+            paths |= fresh(BRAND_TABLES)
+            month_files.write_brand_facts(self.workspace.db, self.brands, paths)
+        files = {table: _File(path.name, _stamp(path)) for table, path in paths.items()}
+        self._manifest.months[key] = _Month(revisions, files, self._rules or 0)
+        draft = self.folder / "manifest.draft"
+        draft.write_bytes(msgspec.json.encode(self._manifest))
+        draft.replace(self.folder / "manifest.json")
+        # Others may still be reading the old files; their grace starts now.
+        for path in before - set(paths.values()):
+            path.touch()
+
+    def _sweep(self, manifest: _Manifest, grace: float) -> None:
+        current = {file.name for month in manifest.months.values() for file in month.files.values()}
+        for path in self.folder.glob("*.parquet"):
+            with suppress(OSError):
+                if path.name not in current and time.time() - path.stat().st_mtime >= grace:
+                    path.unlink()

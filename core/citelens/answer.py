@@ -1,0 +1,75 @@
+"""The one model that readers produce and everything else speaks."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Finish = Literal["complete", "cut_off", "blocked"]
+SourceKind = Literal["web", "google", "maps", "file", "image", "unknown"]
+
+
+class Source(Struct, omit_defaults=True):
+    """One cited chunk. Only the kind `web` counts as a citation; `google` is a weather or time box."""
+
+    domain: str | None = None
+    title: str | None = None
+    uri: str | None = None
+    kind: SourceKind = "web"
+    page: str | None = None  # the page's own address, where known; `uri` may be a redirect
+
+
+class Segment(Struct):
+    """`text[start:end]`, in code points. `confidence` is parallel to `sources`, which index the answer's."""
+
+    start: int
+    end: int
+    sources: list[int]
+    confidence: list[float | None]
+
+
+class Unplaced(Struct):
+    """A segment that is nowhere in the answer's text."""
+
+    text: str
+    sources: list[int]
+
+
+class Usage(Struct, omit_defaults=True):
+    input: int = 0  # includes cached, cache_write and audio_input
+    output: int = 0  # includes thoughts and image_output
+    cached: int = 0
+    thoughts: int = 0
+    search: int = 0  # brought in by Google Search: free, and not part of input
+    cache_write: int = 0
+    audio_input: int = 0
+    image_output: int = 0
+
+
+class Answer(Struct, omit_defaults=True):
+    engine: str
+    text: str = ""
+    model: str | None = None  # as served
+    sources: list[Source] = []
+    segments: list[Segment] = []
+    unplaced: list[Unplaced] = []
+    queries: list[str] = []  # distinct and non-empty
+    searches: int | None = 0  # None: it searched, and the response does not say how often
+    usage: Usage | None = None
+    finish: Finish = "complete"
+    finish_reason: str | None = None  # the provider's own word
+    suggestions: str | None = None  # Google's HTML, untouched
+    retrieval_score: float | None = None
+    spans_inferred: bool = False  # the format marks where a citation stands, not what it covers
+    vertex: bool = False
+    id: str | None = None
+    time: datetime | None = None
+
+    @property
+    def searched(self) -> bool:
+        return self.searches != 0
+
+    @property
+    def from_gemini(self) -> bool:
+        """Whether Google's terms and billing rules apply, by whatever route it came."""
+        return self.engine == "gemini" or "gemini" in (self.model or "").lower()

@@ -1,0 +1,41 @@
+"""The `citelens` command. Each command imports what it needs when it runs, so that all of them start quickly."""
+
+import os
+import sys
+
+import typer
+
+from citelens.cli import answers, brands, data, monitoring, reports, serving
+from citelens.cli.terminal import warn
+from citelens.errors import CitelensError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.callback(invoke_without_command=True)(serving.dashboard)
+app.command()(serving.demo)
+app.command()(answers.ask)
+app.command()(answers.inspect)
+app.command()(monitoring.run)
+app.command()(monitoring.worker)
+app.command("import")(data.import_files)
+app.command()(data.export)
+app.command()(data.backup)
+app.command()(data.restore)
+app.add_typer(brands.app, name="brands")
+app.add_typer(monitoring.prompts_app, name="prompts")
+app.add_typer(reports.app, name="report")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    try:
+        return int(app(arguments, prog_name="citelens", standalone_mode=False) or 0)
+    except CitelensError as error:
+        warn(str(error))
+        return 1
+    except typer.TyperException as error:
+        warn(error.format_message())
+        return 2
+    except (typer.Abort, KeyboardInterrupt):
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

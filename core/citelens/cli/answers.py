@@ -1,0 +1,79 @@
+"""Commands about one answer."""
+
+from datetime import UTC
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from citelens import clock
+from citelens.answer import Answer
+from citelens.cli.terminal import AsJson, say, say_json, warn, workspace
+from citelens.cost.money import Currency
+from citelens.cost.prices import Price, PriceList
+from citelens.errors import CitelensError
+from citelens.i18n import _
+from citelens.readers import files, framing
+from citelens.readers.saved import only_response
+from citelens.readers.times import time_of
+from citelens.render.data import answer_data
+
+
+def _show(answer: Answer, price: Price, as_json: bool) -> None:
+    if as_json:
+        say_json(answer_data(answer, price))
+        return
+    from citelens.render.markdown import with_citations
+
+    say(with_citations(answer, links=False).rstrip() + "\n")
+    for number, source in enumerate(answer.sources, 1):
+        say(f"[{number}] {source.domain or source.title or _('(unknown)')}  {source.uri or ''}")
+    for segment in answer.unplaced:
+        say(_("Not placed: {text}", text=segment.text))
+    if answer.queries:
+        say(_("Searched for: {queries}", queries=" | ".join(answer.queries)))
+    tokens, search = (_("unpriced") if part is None else Currency().show(part) for part in (price.tokens, price.search))
+    say(
+        _(
+            "{model} · billable searches: {searches} · tokens: {tokens} · search: {search} (list price)",
+            model=answer.model or _("unknown model"),
+            searches="?" if price.searches is None else price.searches,
+            tokens=tokens,
+            search=search,
+        )
+    )
+
+
+def ask(
+    prompt: str,
+    model: Annotated[str | None, typer.Option(help="A model name, or ENGINE:NAME.")] = None,
+    system: Annotated[str | None, typer.Option(help="A system instruction.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask one live question, and record it."""
+    from citelens import calling, engines
+    from citelens.engines.base import Request
+    from citelens.store.calls import LOCAL_AUTHOR
+
+    space = workspace()
+    engine, name = engines.split_model(model or space.settings.model)
+    outcome = calling.Outcome(Request(prompt, name, engine, system))
+    calling.ask(space, engines.connect(space.settings, engine), outcome, author=LOCAL_AUTHOR)
+    if outcome.answer and (outcome.answer.text or not outcome.problem):
+        _show(outcome.answer, outcome.price or Price(None, None, None), as_json)
+    if outcome.unsaved:
+        raise CitelensError(outcome.unsaved)
+    if problem := outcome.problem:
+        raise CitelensError(
+            " ".join([problem.message, *([f"({problem.detail})"] * bool(problem.detail))]).replace("\n", " ")
+        )
+    if not as_json and engine == "gemini" and space.keeps_sources() is None:
+        warn(_("Recorded without its sources; CITELENS_KEEP_SOURCES decides whether they are kept."))
+
+
+def inspect(file: Path, as_json: AsJson = False) -> None:
+    """Read a saved response. Nothing is stored."""
+    with files.open_file(file) as opened:
+        saved = only_response(framing.values(files.lines(opened)))
+    now = clock.now()
+    _show(saved.answer, PriceList().price(saved.answer, time_of(saved, UTC, now) or now), as_json)

@@ -1,0 +1,89 @@
+"""Output, questions and the workspace, for every command."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from citelens.errors import CitelensError
+from citelens.i18n import _
+
+if TYPE_CHECKING:
+    from citelens.workspace import Workspace
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _inert(text: str) -> str:
+    """Outside text must not be able to steer the terminal."""
+    return _CONTROL.sub("", text)
+
+
+def say(text: str = "") -> None:
+    typer.echo(_inert(text))
+
+
+def warn(text: str) -> None:
+    typer.echo(_inert(text), err=True)
+
+
+def say_json(value: object) -> None:
+    from citelens.render.data import indented_json
+
+    typer.echo(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", indented_json(value)).encode())
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1) -> None:
+    from rich.cells import cell_len
+
+    lines = [header, *([" ".join(cell.split()) for cell in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+    def padded(cell: str, column: int) -> str:
+        gap = " " * (widths[column] - cell_len(cell))
+        return cell + gap if column < text_columns else gap + cell
+
+    say("\n".join("  ".join(padded(cell, column) for column, cell in enumerate(line)).rstrip() for line in lines))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Shown only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _done, _total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task(label, visible=False)
+        yield lambda done, total: progress.update(task, completed=done, total=total, visible=True)
+
+
+def workspace() -> "Workspace":
+    from citelens.demo.opening import configured_workspace
+    from citelens.settings import load_settings
+
+    return configured_workspace(load_settings())
+
+
+def settle_keeping(space: "Workspace") -> None:
+    """Has the operator decide, once, whether Gemini's sources are kept."""
+    from citelens.store.preferences import TERMS_EXPLANATION, TERMS_URL, set_preferences
+
+    if space.keeps_sources() is not None:
+        return
+    if not sys.stdin.isatty():
+        raise CitelensError(
+            _(
+                "Google's standard terms ({url}) forbid collecting Gemini's sources, so decide first: "
+                "set CITELENS_KEEP_SOURCES to true or false.",
+                url=TERMS_URL,
+            )
+        )
+    warn(f"{_(TERMS_EXPLANATION)}\n{TERMS_URL}")
+    set_preferences(space.db, keep_sources=typer.confirm(_("Keep Gemini's sources?"), default=None, err=True))

@@ -1,0 +1,66 @@
+"""What a call is likely to cost, from this workspace's recent calls."""
+
+from msgspec import Struct
+from sqlalchemy import bindparam, func, select
+
+from citelens import clock
+from citelens.answer import Answer, Source, Usage
+from citelens.cost.prices import Price, PriceList
+from citelens.store.database import Database
+from citelens.store.tables import CALL
+
+# Cautious stand-ins for a price that is not known.
+ASSUMED_TOKENS_NANO = 100_000_000
+ASSUMED_SEARCH_NANO = 50_000_000
+_ENOUGH_CALLS = 3
+
+_RECENT = (
+    select(*CALL.c["engine", "model", "requested_model", "status", "input_tokens", "output_tokens", "searches_made"])
+    .order_by(CALL.c.id.desc())
+    .limit(500)
+    .subquery()
+)
+_TYPICAL = select(
+    func.count(), func.avg(_RECENT.c.input_tokens), func.avg(_RECENT.c.output_tokens), func.avg(_RECENT.c.searches_made)
+).where(
+    _RECENT.c.status == "complete",
+    _RECENT.c.engine == bindparam("engine"),
+    func.coalesce(_RECENT.c.requested_model, _RECENT.c.model) == bindparam("model"),
+)
+
+
+class Typical(Struct):
+    """Means per call."""
+
+    calls: int = 0  # that they were measured on; 0 for our starting guess
+    input_tokens: float = 200
+    output_tokens: float = 1500
+    searches: float = 3
+
+
+def typical_call(database: Database, engine: str, model: str) -> Typical:
+    with database.read() as connection:
+        calls, *means = connection.execute(_TYPICAL, {"engine": engine, "model": model}).one()
+    if calls >= _ENOUGH_CALLS and None not in means:
+        return Typical(calls, *map(float, means))
+    # Other providers bill the pages they read as input.
+    return Typical() if "gemini" in f"{engine} {model}" else Typical(input_tokens=15_000, searches=2)
+
+
+def assumed(price: Price) -> int:
+    return (price.tokens is None) * ASSUMED_TOKENS_NANO + (price.search is None) * ASSUMED_SEARCH_NANO
+
+
+def expected_price(prices: PriceList, engine: str, model: str, typical: Typical, *, prompt_tokens: int = 0) -> Price:
+    now = clock.now()
+    usage = Usage(input=max(round(typical.input_tokens), prompt_tokens), output=round(typical.output_tokens))
+    price = prices.price(Answer(engine, model=model, usage=usage, searches=1, sources=[Source()]), now)
+    if price.search is not None and prices.tariff(engine, model, now).rule.per_query:
+        price.search = round(price.search * typical.searches)
+    return price
+
+
+def expected_cost(database: Database, prices: PriceList, engine: str, model: str, *, prompt_tokens: int = 0) -> int:
+    typical = typical_call(database, engine, model)
+    price = expected_price(prices, engine, model, typical, prompt_tokens=prompt_tokens)
+    return price.known + assumed(price)

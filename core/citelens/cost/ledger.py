@@ -1,0 +1,70 @@
+"""Corrections to recorded costs."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, select
+
+from citelens.cost import budget
+from citelens.cost.estimate import assumed
+from citelens.cost.prices import PriceList
+from citelens.store.calls import PRICE_COLUMNS, QUARTER, price_values, touch, unpack
+from citelens.store.database import Database
+from citelens.store.tables import CALL
+
+_BATCH = 2_000
+_COLUMNS = (*PRICE_COLUMNS, "assumed_nano")
+
+
+def cost_of(call: Any) -> int:
+    """At list price, with the stand-in for whatever is unknown."""
+    return int((call.tokens_nano or 0) + (call.search_nano or 0) + call.assumed_nano)
+
+
+def give_up_on(connection: Connection, *where: Any) -> None:
+    """Calls whose process died may have been billed: their reservation stays, as an unknown outcome."""
+    lost = CALL.update().where(CALL.c.status == "pending", *where).values(status="unknown", problem="lost")
+    touch(connection, connection.scalars(lost.returning(CALL.c.at)).all())
+
+
+def _correct(database: Database, values_for: Callable[[Any], tuple[Any, ...]], *where: Any) -> int:
+    changed = last_id = 0
+    query = select(*CALL.c["id", "at", "budgeted", "answer"], *CALL.c[_COLUMNS]).where(*where).order_by(CALL.c.id)
+    while True:
+        with database.write() as connection:
+            rows = connection.execute(query.where(CALL.c.id > last_id).limit(_BATCH)).all()
+            updates, times, corrections = [], [], Counter[int]()
+            for row in rows:
+                if (values := values_for(row)) != tuple(row[-len(_COLUMNS) :]):
+                    new = dict(zip(_COLUMNS, values, strict=True))
+                    updates.append(new | {"call_id": row.id})
+                    times.append(row.at)
+                    cost = (new["tokens_nano"] or 0) + (new["search_nano"] or 0) + new["assumed_nano"]
+                    corrections[row.at // QUARTER] += (cost - cost_of(row)) * row.budgeted
+            if updates:
+                connection.execute(CALL.update().where(CALL.c.id == bindparam("call_id")), updates)
+            for quarter, nano in corrections.items():
+                budget.charge(connection, quarter * QUARTER, nano)
+            touch(connection, times)
+        changed += len(updates)
+        if len(rows) < _BATCH:
+            return changed
+        last_id = rows[-1].id
+
+
+def reprice(database: Database, prices: PriceList, since: int = 0) -> int:
+    """Price past calls again, each at its own time. Returns how many changed."""
+
+    def repriced(row: Any) -> tuple[Any, ...]:
+        price = prices.price(unpack(row.answer, None), row.at)
+        return *price_values(price), assumed(price)
+
+    return _correct(database, repriced, CALL.c.at >= since, CALL.c.status.in_(["complete", "cut_off", "blocked"]))
+
+
+def write_off_unknown(database: Database, ids: Sequence[int]) -> None:
+    """For when the invoice shows that these calls, whose outcome is unknown, were not billed."""
+    for start in range(0, len(ids), _BATCH):
+        chosen = CALL.c.id.in_(ids[start : start + _BATCH])
+        _correct(database, lambda _row: (0, 0, 0, None, 0, 0), CALL.c.status == "unknown", chosen)

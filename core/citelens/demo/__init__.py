@@ -1,0 +1,1 @@
+"""The simulator and the sample workspace. Every brand and site in them is fictional."""

@@ -1,0 +1,124 @@
+"""What every engine takes and gives."""
+
+import json
+import shlex
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import lru_cache
+from importlib.util import find_spec
+from typing import Protocol, TypeVar
+
+from msgspec import Struct
+from pydantic import SecretStr
+
+from citelens.readers.parts import Event
+from citelens.settings import Settings
+
+Client = TypeVar("Client")
+
+
+class Image(Struct, frozen=True):
+    data: bytes
+    mime_type: str
+
+
+class Request(Struct, frozen=True, omit_defaults=True):
+    prompt: str
+    model: str
+    engine: str = "gemini"
+    system: str | None = None
+    images: tuple[Image, ...] = ()
+    temperature: float | None = None
+    thinking: str | None = None
+    url_context: bool = False
+    code_execution: bool = False
+    time_range: tuple[date, date] | None = None
+    exclude_domains: tuple[str, ...] = ()
+    retrieval_threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class Connection:
+    engine: str
+    name: str  # what allowances and rate limits are pooled by; stored, so never made from the key
+    key: str | None = field(repr=False)
+    base_url: str | None = field(repr=False)
+    timeout: float
+    api_version: str | None = None
+    vertex: bool = False
+    project: str | None = None
+    location: str | None = None
+    style: str | None = None
+    needs_base_url: bool = False
+    typed: bool = False
+
+    @property
+    def is_usable(self) -> bool:
+        return bool(self.key or self.project) and bool(self.base_url or not self.needs_base_url)
+
+    def with_typed_key(self, key: str, author: str) -> "Connection":
+        return replace(self, name=f"{self.name} ({author})", key=key.strip(), project=None, location=None, typed=True)
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str  # also the caller's module
+    label: str
+    key_setting: str
+    default_model: str
+    extra: str | None = None
+
+    @property
+    def is_installed(self) -> bool:
+        return self.extra is None or find_spec(self.extra) is not None
+
+
+class Caller(Protocol):
+    def connection(self, settings: Settings) -> Connection: ...
+
+    def options(self, connection: Connection, model: str) -> set[str]:
+        """The optional fields of `Request` that this backend takes."""
+
+    def models(self, connection: Connection) -> list[str]: ...
+
+    def stream(self, connection: Connection, request: Request) -> Iterator[Event]:
+        """One HTTP request, never retried here. The SDK's errors pass through."""
+
+    def code(self, connection: Connection, request: Request) -> "Sample": ...
+
+
+class Sample(Struct):
+    """The same request, for the user to run elsewhere."""
+
+    python: str
+    url: str
+    headers: list[str]  # with a shell variable in place of the key
+    body: Event
+
+    @property
+    def curl(self) -> str:
+        headers = "".join(f'  -H "{header}" \\\n' for header in [*self.headers, "Content-Type: application/json"])
+        body = json.dumps(self.body, ensure_ascii=False, indent=2)
+        return f"curl {shlex.quote(self.url)} \\\n{headers}  --data-raw {shlex.quote(body)}\n"
+
+
+def shared_client(create: Callable[[Connection], Client]) -> Callable[[Connection], Client]:
+    """Reuses the operator's clients and their sockets. A key typed in a browser is never held beyond its call."""
+    cached, lock = lru_cache(maxsize=8)(create), threading.Lock()
+
+    def client(connection: Connection) -> Client:
+        with lock:
+            return create(connection) if connection.typed else cached(connection)
+
+    return client
+
+
+def reveal(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value().strip() if secret else None
+
+
+def python_call(imports: str, function: str, arguments: Event) -> str:
+    lines = "".join(f"    {name}={value!r},\n" for name, value in arguments.items())
+    return f"{imports}\n\nresponse = {function}(\n{lines})\nprint(response)\n"

@@ -1,0 +1,131 @@
+"""Gemini with Google Search, through google-genai: the Developer API, Vertex AI or a gateway."""
+
+import re
+from collections.abc import Iterator
+from pprint import pformat
+from typing import TYPE_CHECKING, Any
+
+from pydantic.alias_generators import to_camel
+
+from citelens.engines.base import Connection, Request, Sample, reveal, shared_client
+from citelens.readers.parts import Event
+from citelens.settings import Settings
+
+if TYPE_CHECKING:
+    from google.genai import Client
+
+DEFAULT_RETRIEVAL_THRESHOLD = 0.7
+_ENDS_IN_VERSION = re.compile(r"(.*?)(?:/(v1(?:beta1?|alpha)?))?/*")
+_NOT_FOR_TEXT = re.compile("embedding|tts|live|audio|image|transcribe|robotics")
+
+
+def connection(settings: Settings) -> Connection:
+    vertex = settings.use_vertex
+    base_url, version = settings.vertex_base_url if vertex else settings.gemini_base_url, settings.gemini_api_version
+    if base_url and (parts := _ENDS_IN_VERSION.fullmatch(base_url.strip())):
+        base_url, version = parts[1], parts[2] or version or (None if vertex else "v1beta")
+    project = settings.vertex_project if vertex else None
+    return Connection(
+        "gemini",
+        "vertex" if vertex else "gemini",
+        None if project else reveal(settings.google_api_key or settings.gemini_api_key),
+        base_url,
+        settings.timeout,
+        api_version=version,
+        vertex=vertex,
+        project=project,
+        location=(settings.vertex_location or "global") if project else None,
+    )
+
+
+def options(connection: Connection, model: str) -> set[str]:
+    offered = {"system", "images", "temperature"}
+    if "gemini-1." in model:
+        return offered | {"retrieval_threshold"}
+    offered |= {"url_context", "code_execution", "exclude_domains" if connection.vertex else "time_range"}
+    return offered if "gemini-2." in model else offered | {"thinking"}
+
+
+@shared_client
+def _client(connection: Connection) -> "Client":
+    from google import genai
+
+    return genai.Client(
+        vertexai=connection.vertex,
+        api_key=connection.key,
+        project=connection.project,
+        location=connection.location,
+        http_options={
+            "base_url": connection.base_url,
+            "api_version": connection.api_version,
+            "timeout": round(connection.timeout * 1000),
+        },
+    )
+
+
+def _config(connection: Connection, request: Request) -> Event:
+    search: Event = {}
+    if request.exclude_domains:
+        search["exclude_domains"] = list(request.exclude_domains)
+    if request.time_range:
+        first, last = request.time_range
+        search["time_range_filter"] = {"start_time": f"{first}T00:00:00Z", "end_time": f"{last}T23:59:59Z"}
+    tools: list[Event] = [{"google_search": search}]
+    if "gemini-1." in request.model:
+        threshold = DEFAULT_RETRIEVAL_THRESHOLD if request.retrieval_threshold is None else request.retrieval_threshold
+        dynamic = {"mode": "MODE_DYNAMIC", "dynamic_threshold": threshold}
+        tools = [{"google_search_retrieval": {"dynamic_retrieval_config": dynamic}}]
+    tools += [{name: {}} for name in ("url_context", "code_execution") if getattr(request, name)]
+    config = {
+        "tools": tools,
+        "system_instruction": request.system,
+        "temperature": request.temperature,
+        "thinking_config": request.thinking and {"thinking_level": request.thinking.upper()},
+        "store": None if connection.vertex else False,
+    }
+    return {name: value for name, value in config.items() if value is not None}
+
+
+def models(connection: Connection) -> list[str]:
+    client = _client(connection)
+    names = ((model.name or "").rpartition("/")[2] for model in client.models.list(config={"page_size": 300}))
+    return sorted((name for name in names if "gemini" in name and not _NOT_FOR_TEXT.search(name)), reverse=True)
+
+
+def stream(connection: Connection, request: Request) -> Iterator[Event]:
+    parts: list[Event] = [{"inline_data": {"data": each.data, "mime_type": each.mime_type}} for each in request.images]
+    contents: Any = [{"role": "user", "parts": [*parts, {"text": request.prompt}]}]
+    # Left on, either would send further billed requests that the budget never saw.
+    config: Any = _config(connection, request) | {
+        "automatic_continuation": False,
+        "automatic_function_calling": {"disable": True},
+    }
+    client = _client(connection)
+    for event in client.models.generate_content_stream(model=request.model, contents=contents, config=config):
+        yield event.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"sdk_http_response"})
+
+
+def _camel(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {to_camel(name): _camel(item) for name, item in value.items()}
+    return [_camel(item) for item in value] if isinstance(value, list) else value
+
+
+def code(connection: Connection, request: Request) -> Sample:
+    config = _config(connection, request)
+    python = (
+        f"from google import genai\n\nclient = genai.Client({'vertexai=True' if connection.vertex else ''})\n"
+        f"response = client.models.generate_content(\n    model={request.model!r},\n    contents={request.prompt!r},\n"
+        f"    config={pformat(config, sort_dicts=False)},\n)\nprint(response.text)\n"
+    )
+    body: Event = {"contents": [{"role": "user", "parts": [{"text": request.prompt}]}]}
+    if system := config.pop("system_instruction", None):
+        body["system_instruction"] = {"parts": [{"text": system}]}
+    if generation := {name: config.pop(name) for name in ("temperature", "thinking_config") if name in config}:
+        body["generation_config"] = generation
+    if connection.vertex:
+        place = f"projects/{connection.project or 'PROJECT'}/locations/global/publishers/google"
+        root, header = f"https://aiplatform.googleapis.com/v1/{place}", "Authorization: Bearer $ACCESS_TOKEN"
+    else:
+        root, header = "https://generativelanguage.googleapis.com/v1beta", "x-goog-api-key: $GEMINI_API_KEY"
+    return Sample(python, f"{root}/models/{request.model}:generateContent", [header], _camel(body | config))

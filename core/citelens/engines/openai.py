@@ -1,0 +1,62 @@
+"""OpenAI's Responses API with web search."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from citelens.engines.base import Connection, Image, Request, Sample, python_call, reveal, shared_client
+from citelens.readers.parts import Event
+from citelens.settings import Settings
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+
+def connection(settings: Settings) -> Connection:
+    return Connection("openai", "openai", reveal(settings.openai_api_key), settings.openai_base_url, settings.timeout)
+
+
+def options(connection: Connection, model: str) -> set[str]:
+    return {"system", "images", "temperature" if model.startswith("gpt-4") else "thinking"}
+
+
+@shared_client
+def client(connection: Connection) -> "OpenAI":
+    from openai import OpenAI
+
+    return OpenAI(api_key=connection.key, base_url=connection.base_url, timeout=connection.timeout, max_retries=0)
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.mime_type};base64,{b64encode(image.data).decode()}"
+
+
+def models(connection: Connection) -> list[str]:
+    return sorted((model.id for model in client(connection).models.list() if model.id.startswith("gpt-")), reverse=True)
+
+
+def _body(request: Request) -> Event:
+    images = [{"type": "input_image", "image_url": data_url(image)} for image in request.images]
+    body = {
+        "model": request.model,
+        "input": [{"role": "user", "content": [*images, {"type": "input_text", "text": request.prompt}]}],
+        "instructions": request.system,
+        "tools": [{"type": "web_search"}],
+        "temperature": request.temperature,
+        "reasoning": request.thinking and {"effort": request.thinking},
+        "store": False,
+    }
+    return {name: value for name, value in body.items() if value is not None}
+
+
+def stream(connection: Connection, request: Request) -> Iterator[Event]:
+    events: Any = client(connection).responses.create(**_body(request), stream=True)
+    with events:
+        for event in events:
+            yield event.model_dump(mode="json", exclude_none=True, warnings=False)
+
+
+def code(connection: Connection, request: Request) -> Sample:
+    body = _body(request)
+    python = python_call("from openai import OpenAI", "OpenAI().responses.create", body)
+    return Sample(python, "https://api.openai.com/v1/responses", ["Authorization: Bearer $OPENAI_API_KEY"], body)

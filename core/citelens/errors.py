@@ -1,0 +1,17 @@
+"""The errors that users see. Each message is a clear sentence that names the cause."""
+
+
+class CitelensError(Exception):
+    """Something the user can put right. Interfaces show the message and no traceback."""
+
+
+class UnreadableError(CitelensError):
+    """A response or file that cannot be read."""
+
+
+class OverBudgetError(CitelensError):
+    """A cap refused a call before anything was spent."""
+
+
+class StorageError(CitelensError):
+    """The database or the disk refused."""

@@ -1,0 +1,133 @@
+"""Notices what is worth telling someone, and tells the webhook."""
+
+import logging
+from datetime import date, timedelta
+from html import escape
+
+import httpx
+from sqlalchemy import exists, select
+
+from citelens import clock
+from citelens.analytics.citations import Citations, Comparison
+from citelens.analytics.intervals import ALPHA, paired_change
+from citelens.analytics.selection import Selection
+from citelens.analytics.snapshot import Snapshot
+from citelens.cost import budget
+from citelens.cost.money import Currency
+from citelens.domains import parse_site
+from citelens.i18n import _
+from citelens.monitor.runs import pause_message
+from citelens.store.alerts import raise_alert
+from citelens.store.calls import QUARTER
+from citelens.store.tables import ALERT, Alert
+from citelens.workspace import Workspace
+
+RECENT_DAYS, BASELINE_DAYS = 7, 35
+# A month of daily looks shares one error rate.
+DAILY_ALPHA = ALPHA / 30
+NEW_DOMAIN_RATE = 0.1
+SEARCH_JUMP = 0.25
+
+_log = logging.getLogger(__name__)
+
+
+def describe(alert: Alert, currency: Currency) -> str:
+    values = alert.values
+    match alert.kind:
+        case "change":
+            text = _(
+                "{brand}'s citation rate changed by {points:+.1f} points in the last 7 days, beyond the noise.",
+                **values,
+            )
+            return f"{text} {_('The served model changed too.')}" if values["model_changed"] else text
+        case "new_domain":
+            return _("{domain} is new: it is now cited in {rate:.0%} of answers, and nobody tracks it.", **values)
+        case "searches":
+            return _("Searches per prompt rose from {before:.1f} to {now:.1f} in the last 7 days.", **values)
+        case "budget":
+            return budget.Cap(values["period"], date.min, values["limit"], values["used"]).describe(currency)
+    if "reason" in values:
+        return _("The run of “{set}” is paused. {why}", set=values["set"], why=pause_message(values["reason"]))
+    return _("The run of “{set}” ended with failed calls: {failed}.", **values)
+
+
+def check_budget(workspace: Workspace, now: int) -> None:
+    with workspace.db.read() as connection:
+        warnings = [cap for cap in budget.caps(connection, workspace.preferences(), now) if cap.nearly_spent]
+    for cap in warnings:
+        with workspace.db.write() as connection:
+            event = f"{cap.period}:{cap.since}:{cap.limit}"
+            raise_alert(connection, "budget", event, period=cap.period, limit=cap.limit, used=cap.used)
+
+
+def _raise_unless_recent(workspace: Workspace, kind: str, subject: str, now: int, /, **values: object) -> None:
+    """A change stays visible until the baseline has caught up with it; it is told once."""
+    with workspace.db.write() as connection:
+        same = ALERT.c.key.startswith(f"{kind}:{subject}:", autoescape=True)
+        if not connection.scalar(select(exists().where(same, ALERT.c.at > now - BASELINE_DAYS * clock.DAY))):
+            raise_alert(connection, kind, f"{subject}:{now}", **values)
+
+
+def check_citations(workspace: Workspace, now: int) -> None:
+    """The last week's monitored and imported answers, against the five weeks before."""
+    snapshot = Snapshot(workspace)
+    today = clock.day_of(now, workspace.preferences().zone)
+    recent = Selection(today - timedelta(RECENT_DAYS - 1), today, origins=("monitor", "import"))
+    baseline = recent.between(today - timedelta(RECENT_DAYS + BASELINE_DAYS - 1), today - timedelta(RECENT_DAYS))
+
+    brands = Comparison(Citations(snapshot, recent, "brand"), baseline)
+    for name, change in brands.changes([brand.name for brand in snapshot.brands], alpha=DAILY_ALPHA).items():
+        if change.is_real:
+            before, after = brands.served_models()
+            values = {"brand": name, "points": change.difference * 100, "model_changed": before != after}
+            _raise_unless_recent(workspace, "change", f"{name}:{change.difference > 0}", now, **values)
+
+    domains = Citations(snapshot, recent, "domain")
+    tracked = {parse_site(site).domain for brand in snapshot.brands for site in brand.sites}
+    comparison = Comparison(domains, baseline)
+    for domain, rate in domains.ranking(50):
+        if domain and domain not in tracked and rate >= NEW_DOMAIN_RATE:
+            # Over shared prompts only: a new prompt brings new domains by itself.
+            rates = comparison.by_prompt(domain).values()
+            if len(rates) >= 2 and not any(before for before, _now in rates):
+                _raise_unless_recent(workspace, "new_domain", domain, now, domain=domain, rate=rate)
+
+    span = domains.span(baseline)[0], domains.end
+    prompts, before, after, squares = domains.rows(
+        f"""SELECT count(*), sum(before), sum(now), sum((now - before) ** 2)
+        FROM (SELECT avg(searches_made) FILTER (quarter < {domains.start // QUARTER}) AS before,
+                avg(searches_made) FILTER (quarter >= {domains.start // QUARTER}) AS now
+            FROM $calls WHERE status = 'complete' AND {domains.where(span)} GROUP BY cell)
+        WHERE before NOTNULL AND now NOTNULL""",
+        span,
+    )[0]
+    if (
+        prompts
+        and after > before * (1 + SEARCH_JUMP)
+        and paired_change(prompts, after - before, squares, step=1, alpha=DAILY_ALPHA).is_real
+    ):
+        _raise_unless_recent(workspace, "searches", "all", now, before=before / prompts, now=after / prompts)
+
+
+def deliver(workspace: Workspace) -> None:
+    """Posts the last day's undelivered alerts. One that fails is tried again on the next call."""
+    if workspace.settings.webhook_url is None:
+        return
+    currency = workspace.preferences().currency
+    for alert in workspace.db.load(Alert, ~ALERT.c.delivered, ALERT.c.at > clock.now() - clock.DAY, order=ALERT.c.id):
+        this = ALERT.update().where(ALERT.c.id == alert.id)
+        if not workspace.db.change(this.where(~ALERT.c.delivered).values(delivered=True)):
+            continue
+        # Slack reads <, > and & as markup even with its Markdown off.
+        body = {
+            "text": escape(f"Citelens: {describe(alert, currency)}", quote=False),
+            "mrkdwn": False,
+            "unfurl_links": False,
+        }
+        try:
+            httpx.post(workspace.settings.webhook_url.get_secret_value(), json=body, timeout=10).raise_for_status()
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            # The error's text holds the address, which is a secret.
+            _log.warning("The alert webhook failed: %s", type(error).__name__)
+            workspace.db.change(this.values(delivered=False))
+            return

@@ -1,0 +1,111 @@
+"""Fetches a cited link, touching only public addresses, within limits of time and size."""
+
+import ipaddress
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from html.parser import HTMLParser
+
+import httpx
+from charset_normalizer import from_bytes
+
+MAX_HOPS = 5
+MAX_BYTES = 256 * 1024
+TIMEOUT_SECONDS = 5
+MAX_TITLE_LENGTH = 300
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+
+class FetchError(Exception):
+    """The link stays as it was."""
+
+
+def resolve_host(host: str) -> list[str]:
+    return [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+
+
+def _is_public(text: str) -> bool:
+    address = ipaddress.ip_address(text)
+    if isinstance(address, ipaddress.IPv6Address):
+        embedded = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF) if address in _NAT64 else None
+        address = address.ipv4_mapped or address.sixtofour or embedded or address
+    return address.is_global and not (address.is_multicast or address.is_reserved)
+
+
+class _TitleParser(HTMLParser):
+    title = ""
+    _inside = _found = False
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self._inside = tag == "title" and not self._found
+        self._found = self._found or self._inside
+
+    def handle_endtag(self, tag: str) -> None:
+        self._inside = False
+
+    def handle_data(self, data: str) -> None:
+        self.title += data * self._inside
+
+
+class Fetcher:
+    def __init__(
+        self,
+        resolve: Callable[[str], list[str]] = resolve_host,
+        transport: httpx.BaseTransport | None = None,
+        seconds_between: float = 0.5,
+    ) -> None:
+        self._resolve = resolve
+        self._seconds_between = seconds_between
+        self._next_request = 0.0
+        self._transport = transport
+
+    @contextmanager
+    def _get(self, url: str) -> Iterator[httpx.Response]:
+        time.sleep(max(self._next_request - time.monotonic(), 0))
+        self._next_request = time.monotonic() + self._seconds_between
+        try:
+            target = httpx.URL(url)
+            if target.scheme not in ("http", "https") or target.port not in (None, 80, 443) or target.userinfo:
+                raise FetchError("not a plain web address")
+            host = target.raw_host.decode()
+            addresses = self._resolve(host)
+            if not addresses or not all(map(_is_public, addresses)):
+                raise FetchError("not a public address")
+            # Connecting to the address that was checked leaves no second lookup to answer differently.
+            headers = {"Host": target.netloc.decode(), "User-Agent": "Citelens", "Accept-Encoding": "identity"}
+            with (
+                httpx.Client(transport=self._transport, timeout=TIMEOUT_SECONDS, trust_env=False) as client,
+                client.stream(
+                    "GET", target.copy_with(host=addresses[0]), headers=headers, extensions={"sni_hostname": host}
+                ) as response,
+            ):
+                yield response
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
+            raise FetchError(type(error).__name__) from error
+
+    def destination(self, redirect: str) -> str:
+        """Where a redirect points. The page itself is not requested."""
+        with self._get(redirect) as response:
+            if not response.has_redirect_location:
+                raise FetchError("not a redirect")
+            return str(httpx.URL(redirect).join(response.headers["location"]))
+
+    def title(self, url: str) -> str | None:
+        for _hop in range(MAX_HOPS):
+            with self._get(url) as response:
+                if response.has_redirect_location:
+                    url = str(httpx.URL(url).join(response.headers["location"]))
+                    continue
+                if not response.is_success or "html" not in response.headers.get("content-type", ""):
+                    return None
+                body, deadline = bytearray(), time.monotonic() + TIMEOUT_SECONDS
+                # Raw, so that a compressed body cannot expand past the limit.
+                for chunk in response.iter_raw():
+                    body += chunk
+                    if len(body) >= MAX_BYTES or time.monotonic() > deadline:
+                        break
+            parser = _TitleParser()
+            parser.feed(str(from_bytes(bytes(body[:MAX_BYTES]).rpartition(b">")[0] + b">").best() or ""))
+            return " ".join(parser.title.split())[:MAX_TITLE_LENGTH] or None
+        raise FetchError("too many redirects")

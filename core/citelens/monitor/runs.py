@@ -1,0 +1,202 @@
+"""Runs and their slots. These tables, not the queue, say what is claimed and what is done."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Connection, exists, func, select
+
+from citelens import calling, clock, engines
+from citelens.cost.estimate import expected_cost
+from citelens.engines import problems
+from citelens.errors import CitelensError
+from citelens.i18n import N_, _
+from citelens.store.alerts import raise_alert
+from citelens.store.database import Database, insert_many, load, save
+from citelens.store.schedules import MAX_REPEATS, next_time
+from citelens.store.tables import PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT, Run, Schedule
+from citelens.workspace import Workspace
+
+MAX_SLOTS = 200_000
+OPEN_STATES = ("running", "paused")
+_PAUSE_REASONS = {
+    "budget": N_("The budget stopped it. Raise the cap on the Cost page, or wait for the next period, and resume."),
+    "no_key": N_("The worker has no key or SDK for one of the run's engines. Set it on the server, and resume."),
+    "sources": N_("Gemini's sources are not being kept, so there would be nothing to count. Keep them, and resume."),
+    "restored": N_("It was running when the backup was made."),
+    "user": N_("Someone paused it."),
+}
+
+
+class Progress(Struct):
+    run: Run
+    states: Counter[str]
+    failures: Counter[str]
+
+    @property
+    def total(self) -> int:
+        return self.states.total()
+
+    @property
+    def settled(self) -> int:
+        return self.states["done"] + self.states["failed"]
+
+
+def pause_message(reason: str) -> str:
+    return _(_PAUSE_REASONS.get(reason) or problems.MESSAGES[reason])
+
+
+def uses_gemini(models: Sequence[str]) -> bool:
+    return any("gemini" in " ".join(engines.split_model(model)).lower() for model in models)
+
+
+def check_plan(workspace: Workspace, prompts: int, models: Sequence[str], repeats: int) -> None:
+    if not prompts or not models:
+        raise CitelensError(_("A run needs at least one prompt and one model."))
+    if not 1 <= repeats <= MAX_REPEATS or prompts * len(models) * repeats > MAX_SLOTS:
+        raise CitelensError(
+            _("A run has 1 to {repeats} repeats, and at most {calls:,} calls.", repeats=MAX_REPEATS, calls=MAX_SLOTS)
+        )
+    for engine, model in map(engines.split_model, models):
+        calling.check_model_name(model)
+        engines.connect(workspace.settings, engine)
+    if uses_gemini(models) and not workspace.keeps_sources():
+        raise CitelensError(
+            _("Gemini monitors need its sources to be kept: say yes in Settings, or set CITELENS_KEEP_SOURCES=true.")
+        )
+
+
+def estimate_run(workspace: Workspace, prompts: int, models: Sequence[str], repeats: int) -> int:
+    prices = workspace.prices()
+    return prompts * repeats * sum(expected_cost(workspace.db, prices, *engines.split_model(model)) for model in models)
+
+
+def _prompt_ids(connection: Connection, set_id: int) -> Sequence[int]:
+    current = (SET_ITEM.c.set_id == set_id, SET_ITEM.c.position.is_not(None))
+    return connection.scalars(select(SET_ITEM.c.prompt_id).where(*current).order_by(SET_ITEM.c.position)).all()
+
+
+def _create(connection: Connection, run: Run) -> int:
+    run_id = save(connection, run).id
+    assert run_id is not None
+    # Repeats go last, so a run that stops early has asked every prompt about equally often.
+    slots = product(range(run.repeats), _prompt_ids(connection, run.set_id), run.models)
+    columns = ("run_id", "repeat", "prompt_id", "model", "state", "attempts")
+    insert_many(connection, SLOT, columns, [(run_id, *slot, "waiting", 0) for slot in slots])
+    return run_id
+
+
+def _new_run(set_id: int, models: Sequence[str], repeats: int, concurrency: int, author: str) -> Run:
+    specs = list(dict.fromkeys(engines.model_spec(*engines.split_model(model)) for model in models))
+    return Run(
+        set_id=set_id,
+        models=specs,
+        repeats=repeats,
+        concurrency=concurrency,
+        author=author,
+        state="running",
+        started_at=clock.now(),
+    )
+
+
+def start_run(workspace: Workspace, set_id: int, models: Sequence[str], repeats: int, author: str) -> int:
+    """Only writes the run down; a worker picks it up."""
+    with workspace.db.read() as connection:
+        prompts = len(_prompt_ids(connection, set_id))
+    check_plan(workspace, prompts, models, repeats)
+    with workspace.db.write() as connection:
+        return _create(connection, _new_run(set_id, models, repeats, workspace.settings.concurrency, author))
+
+
+def start_due_runs(workspace: Workspace, now: int) -> list[int]:
+    """The next time moves past now in the same transaction: one run, however many workers or missed ticks."""
+    due = (SCHEDULE.c.enabled, SCHEDULE.c.next_at <= now)
+    if not workspace.db.value(select(exists().where(*due))):
+        return []
+    zone, started = workspace.preferences().zone, []
+    with workspace.db.write() as connection:
+        for schedule in load(connection, Schedule, *due):
+            previous = RUN.c.id == schedule.last_run_id
+            if not connection.scalar(select(exists().where(previous, RUN.c.state == "running"))):
+                connection.execute(RUN.update().where(previous, RUN.c.state == "paused").values(state="cancelled"))
+                run = _new_run(
+                    schedule.set_id, schedule.models, schedule.repeats, workspace.settings.concurrency, schedule.author
+                )
+                schedule.last_run_id, schedule.last_at = _create(connection, run), now
+                started.append(schedule.last_run_id)
+            schedule.next_at = next_time(schedule, zone, now)
+            save(connection, schedule)
+    return started
+
+
+def _alert(connection: Connection, run_id: int, **values: Any) -> None:
+    name = connection.scalar(
+        select(PROMPT_SET.c.name).join(RUN, RUN.c.set_id == PROMPT_SET.c.id).where(RUN.c.id == run_id)
+    )
+    raise_alert(connection, "run_failed", f"{run_id}:{clock.now()}", set=name, **values)
+
+
+def pause(connection: Connection, run_id: int, reason: str) -> None:
+    running = (RUN.c.id == run_id, RUN.c.state == "running")
+    if (
+        connection.execute(RUN.update().where(*running).values(state="paused", reason=reason)).rowcount
+        and reason != "user"
+    ):
+        _alert(connection, run_id, reason=reason)
+
+
+def pause_run(database: Database, run_id: int, reason: str = "user") -> None:
+    with database.write() as connection:
+        pause(connection, run_id, reason)
+
+
+def cancel_run(database: Database, run_id: int) -> None:
+    database.change(RUN.update().where(RUN.c.id == run_id, RUN.c.state.in_(OPEN_STATES)).values(state="cancelled"))
+
+
+def resume_run(database: Database, run_id: int, *, retry_failed: bool = False, concurrency: int | None = None) -> None:
+    with database.write() as connection:
+        if retry_failed:
+            failed = (SLOT.c.run_id == run_id, SLOT.c.state == "failed")
+            connection.execute(SLOT.update().where(*failed).values(state="waiting", attempts=0, problem=None))
+        values = {
+            "state": "running",
+            "reason": None,
+            "finished_at": None,
+            "concurrency": concurrency or RUN.c.concurrency,
+        }
+        connection.execute(RUN.update().where(RUN.c.id == run_id).values(values))
+
+
+def finish_if_done(database: Database, run_id: int) -> bool:
+    """True for the one caller that finishes it."""
+    open_slots = exists().where(SLOT.c.run_id == run_id, SLOT.c.state.in_(["waiting", "claimed"]))
+    if database.value(select(open_slots)):
+        return False
+    with database.write() as connection:
+        done = RUN.update().where(RUN.c.id == run_id, RUN.c.state == "running", ~open_slots)
+        if not connection.execute(done.values(state="finished", finished_at=clock.now())).rowcount:
+            return False
+        failures = (SLOT.c.run_id == run_id, SLOT.c.state == "failed")
+        if failed := connection.scalar(select(func.count()).where(*failures)):
+            _alert(connection, run_id, failed=failed)
+        return True
+
+
+def recent_runs(database: Database, *where: Any, limit: int = 10) -> list[Progress]:
+    runs = database.load(Run, *where, order=RUN.c.id.desc(), limit=limit)
+    found = {run.id: Progress(run, Counter(), Counter()) for run in runs}
+    grouped = SLOT.c["run_id", "state", "problem"]
+    for run_id, state, problem, count in database.rows(
+        select(*grouped, func.count()).where(SLOT.c.run_id.in_(found)).group_by(*grouped)
+    ):
+        found[run_id].states[state] += count
+        if state == "failed":
+            found[run_id].failures[problem] += count
+    return list(found.values())
+
+
+def progress_of(database: Database, run_id: int) -> Progress:
+    return recent_runs(database, RUN.c.id == run_id)[0]

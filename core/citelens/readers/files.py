@@ -1,0 +1,72 @@
+"""Opens a file of saved responses, plain or gzipped, within the size limits."""
+
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from citelens.errors import UnreadableError
+from citelens.i18n import _
+from citelens.readers import framing
+
+MAX_COMPRESSION_RATIO = 500
+_ALWAYS_ALLOWED_BYTES = 16 * 2**20
+
+
+def open_file(path: Path) -> BinaryIO:
+    try:
+        file = path.open("rb", buffering=2**20)
+    except OSError as error:
+        raise UnreadableError(_("Cannot open {path}: {cause}.", path=path, cause=error.strerror)) from error
+    if file.seekable():
+        return file
+    with file:
+        return io.BytesIO(b"".join(_limited_pipe(file)))
+
+
+def _limited_pipe(pipe: BinaryIO) -> Iterator[bytes]:
+    yield pipe.read(framing.MAX_DOCUMENT_BYTES)
+    if pipe.read(1):
+        raise framing.too_large()
+
+
+def lines(file: BinaryIO) -> Iterator[bytes]:
+    """The file's lines, in UTF-8."""
+    file.seek(0)
+    zipped = file.read(2) == b"\x1f\x8b"
+    file.seek(0)
+    stream: BinaryIO = gzip.GzipFile(fileobj=file) if zipped else file  # type: ignore[assignment]
+    total = 0
+    try:
+        encoding = json.detect_encoding(stream.read(4))
+        stream.seek(0)
+        for line in _encoded_lines(stream, encoding):
+            total += len(line)
+            if len(line) > framing.MAX_DOCUMENT_BYTES:
+                raise framing.too_large()
+            if zipped and total > max(_ALWAYS_ALLOWED_BYTES, file.tell() * MAX_COMPRESSION_RATIO):
+                raise UnreadableError(
+                    _(
+                        "The file expands more than {limit} times; unzip it first if it is sound.",
+                        limit=MAX_COMPRESSION_RATIO,
+                    )
+                )
+            yield line
+    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+        raise UnreadableError(_("The file is damaged or cut short ({cause}).", cause=error)) from error
+
+
+def _encoded_lines(stream: BinaryIO, encoding: str) -> Iterator[bytes]:
+    limit = framing.MAX_DOCUMENT_BYTES + 1
+    if encoding == "utf-8":
+        # Left as bytes: decoding here would cost as much as parsing does.
+        yield from iter(lambda: stream.readline(limit), b"")
+        return
+    text = io.TextIOWrapper(stream, encoding)
+    try:
+        yield from (line.encode() for line in iter(lambda: text.readline(limit), ""))
+    finally:
+        text.detach()

@@ -1,0 +1,1 @@
+"""Answer → HTML and Markdown. Every piece of outside text is escaped here."""

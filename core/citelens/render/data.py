@@ -1,0 +1,30 @@
+"""The answer as the JSON that the CLI prints and the page downloads."""
+
+from typing import Any
+
+import msgspec
+
+from citelens.answer import Answer
+from citelens.cost.money import to_usd
+from citelens.cost.prices import Price
+
+
+def answer_data(answer: Answer, price: Price) -> dict[str, Any]:
+    return {
+        "engine": answer.engine,
+        "model": answer.model,
+        "finish": answer.finish,
+        "text": answer.text,
+        "queries": answer.queries,
+        "billable_searches": price.searches,
+        "cost": {"tokens_usd": to_usd(price.tokens), "search_usd": to_usd(price.search)},
+        "usage": answer.usage and msgspec.structs.asdict(answer.usage),
+        "retrieval_score": answer.retrieval_score,
+        "sources": [msgspec.structs.asdict(source) for source in answer.sources],
+        "segments": msgspec.to_builtins(answer.segments),
+        "unplaced": msgspec.to_builtins(answer.unplaced),
+    }
+
+
+def indented_json(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode()

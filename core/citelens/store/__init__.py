@@ -1,0 +1,1 @@
+"""Tables, migrations and the queries on them. The database is the only truth."""

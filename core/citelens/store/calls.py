@@ -1,0 +1,124 @@
+"""How a call and its answer are written to a row, and read back."""
+
+import secrets
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy import Connection, select
+
+from citelens import clock
+from citelens.answer import Answer, Source
+from citelens.cost.prices import Price
+from citelens.store.database import Database, insert, storable
+from citelens.store.prompts import drop_if_unused
+from citelens.store.tables import CALL, DAY_REVISION, FINDING
+
+Origin = Literal["playground", "monitor", "import"]
+LOCAL_AUTHOR = "local"
+QUARTER = clock.HOUR // 4
+
+_encode = msgspec.json.Encoder().encode
+_decode_answer = msgspec.json.Decoder(Answer).decode
+
+
+def new_key() -> str:
+    return secrets.token_hex(12)
+
+
+def to_json(value: object) -> str:
+    return _encode(value).decode()
+
+
+def without_sources(answer: Answer) -> Answer:
+    """Highlights and source numbers stay; links, domains and queries go."""
+    return replace(answer, sources=[Source(kind=source.kind) for source in answer.sources], queries=[])
+
+
+def pack(answer: Answer) -> str:
+    """The text has a column of its own, for searching. Search Suggestions are never stored."""
+    return _encode(replace(answer, text="", suggestions=None)).decode()
+
+
+def pack_for_pricing(answer: Answer) -> str:
+    """All that stays of an erased or deleted answer."""
+    return pack(replace(without_sources(answer), segments=[], unplaced=[]))
+
+
+def unpack(packed: str, text: str | None) -> Answer:
+    answer = _decode_answer(packed)
+    answer.text = text or ""
+    return answer
+
+
+ANSWER_COLUMNS = (
+    "model",
+    "source_count",
+    "searches_made",
+    "input_tokens",
+    "output_tokens",
+    "sources_kept",
+    "answer",
+    "text",
+)
+PRICE_COLUMNS = ("searches", "tokens_nano", "search_nano", "pool", "allowance")
+
+
+def answer_values(answer: Answer, keep_gemini_sources: bool | None) -> tuple[Any, ...]:
+    """In the order of `ANSWER_COLUMNS`."""
+    kept = bool(keep_gemini_sources) or not answer.from_gemini
+    usage = answer.usage
+    return (
+        answer.model and storable(answer.model).removeprefix("models/"),
+        len(answer.sources),
+        answer.searches,
+        usage and usage.input,
+        usage and usage.output,
+        kept,
+        pack(answer if kept else without_sources(answer)),
+        storable(answer.text),
+    )
+
+
+def price_values(price: Price) -> tuple[Any, ...]:
+    """In the order of `PRICE_COLUMNS`."""
+    return price.searches, price.tokens, price.search, price.pool, price.allowance
+
+
+def touch(connection: Connection, times: Iterable[int]) -> None:
+    """Every transaction that changes a call or its finding must say when the call was."""
+    revision = secrets.token_hex(6)
+    if rows := [{"day": day.isoformat(), "revision": revision} for day in set(map(clock.billing_day, times))]:
+        statement = insert(connection, DAY_REVISION)
+        update = {"revision": statement.excluded.revision}
+        connection.execute(statement.on_conflict_do_update(index_elements=["day"], set_=update), rows)
+
+
+def rewrite(connection: Connection, call_id: int, at: int, **values: object) -> None:
+    """Change a call's answer; its finding will be worked out again."""
+    connection.execute(CALL.update().where(CALL.c.id == call_id), values)
+    connection.execute(FINDING.delete().where(FINDING.c.call_id == call_id))
+    touch(connection, [at])
+
+
+def add_sources(connection: Connection, key: str, answer: Answer) -> bool:
+    """Fill in the sources of an answer that was stored without them."""
+    lacking = (CALL.c.key == key, ~CALL.c.sources_kept, CALL.c.removed.is_(None), CALL.c.answer.is_not(None))
+    row = connection.execute(select(CALL.c.id, CALL.c.at).where(*lacking)).first()
+    if row:
+        rewrite(connection, row.id, row.at, answer=pack(answer), sources_kept=True, links_followed=False)
+    return row is not None
+
+
+def delete_answer(database: Database, key: str) -> None:
+    """The prompt, text and sources go; the cost stays."""
+    with database.write() as connection:
+        row = connection.execute(select(CALL).where(CALL.c.key == key, CALL.c.status != "pending")).first()
+        if row is None:
+            return
+        answer = row.answer and pack_for_pricing(unpack(row.answer, None))
+        gone = dict.fromkeys(("text", "prompt_id", "options", "detail", "batch"))
+        rewrite(connection, row.id, row.at, removed="deleted", answer=answer, **gone)
+        if row.prompt_id:
+            drop_if_unused(connection, row.prompt_id)

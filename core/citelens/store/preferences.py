@@ -1,0 +1,53 @@
+"""Workspace choices, which live in the database."""
+
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from citelens.cost.money import Currency
+from citelens.cost.prices import Override
+from citelens.i18n import N_
+from citelens.store.database import Database, save
+from citelens.store.tables import PREFERENCE, Preference
+
+MAX_RETENTION_DAYS = 3650
+TERMS_URL = "https://ai.google.dev/gemini-api/terms"
+TERMS_EXPLANATION = N_(
+    "Google's standard terms forbid collecting and analysing the links in grounded answers, and tracking citations "
+    "does just that. Keep Gemini's links, domains and queries only if your agreement with Google allows it."
+)
+
+
+class Preferences(msgspec.Struct, frozen=True):
+    keep_sources: bool | None = None  # None: not decided
+    follow_links: bool = False
+    read_titles: bool = False
+    time_zone: str | None = None  # None: UTC, until a browser tells us
+    currency: Currency = Currency()
+    monthly_cap: Decimal | None = Decimal(100)
+    daily_cap: Decimal | None = Decimal(25)
+    history_days: int = 730
+    monitoring_days: int = 730
+    overrides: tuple[Override, ...] = ()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone or "UTC")
+
+
+_EVERY = select(PREFERENCE)
+
+
+def read_preferences(connection: Connection) -> Preferences:
+    return msgspec.convert(
+        {name: msgspec.json.decode(value) for name, value in connection.execute(_EVERY)}, Preferences
+    )
+
+
+def set_preferences(database: Database, **values: object) -> None:
+    msgspec.convert(msgspec.to_builtins(values), Preferences)
+    with database.write() as connection:
+        for name, value in values.items():
+            save(connection, Preference(name=name, value=msgspec.json.encode(value).decode()))

@@ -1,0 +1,135 @@
+"""Prompts and prompt sets. A prompt is its text, so an edited prompt is a new one."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from hashlib import blake2b
+
+from msgspec import Struct
+from sqlalchemy import ColumnElement, Connection, exists, func, select
+
+from citelens.errors import CitelensError
+from citelens.i18n import _
+from citelens.store.database import Database, insert_many, load, save, storable
+from citelens.store.tables import CALL, PROMPT, PROMPT_SET, SET_ITEM, SLOT, PromptSet
+
+MAX_SET_SIZE = 20_000
+MAX_MONITORED_LENGTH = 20_000
+_CHUNK = 5_000
+
+
+class TaggedPrompt(Struct):
+    text: str
+    tags: list[str] = []
+
+
+def clean_prompt(text: str) -> str:
+    return storable(text).replace("\r\n", "\n").strip()
+
+
+def text_id(text: str) -> int:
+    """A positive 63-bit hash, so that no writer has to look an id up."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1 or 1
+
+
+def store_prompts(connection: Connection, texts: Iterable[str]) -> None:
+    insert_many(connection, PROMPT, ("id", "text"), [(text_id(text), text) for text in texts])
+
+
+def drop_if_unused(connection: Connection, prompt_id: int) -> None:
+    uses = (exists().where(table.c.prompt_id == prompt_id) for table in (CALL, SET_ITEM, SLOT))
+    connection.execute(PROMPT.delete().where(PROMPT.c.id == prompt_id, *(~use for use in uses)))
+
+
+def prompt_texts(database: Database, ids: Collection[int], *where: ColumnElement[bool]) -> dict[int, str]:
+    ids = list(ids)
+    texts: dict[int, str] = {}
+    for start in range(0, len(ids), _CHUNK):
+        query = select(PROMPT).where(PROMPT.c.id.in_(ids[start : start + _CHUNK]), *where)
+        texts |= {row.id: row.text for row in database.rows(query)}
+    return texts
+
+
+def set_names(database: Database) -> dict[int, str]:
+    return {row.id: row.name for row in database.rows(select(PROMPT_SET).order_by(PROMPT_SET.c.name))}
+
+
+def set_sizes(database: Database) -> dict[int, int]:
+    query = select(SET_ITEM.c.set_id, func.count(SET_ITEM.c.position)).group_by(SET_ITEM.c.set_id)
+    return {set_id: size for set_id, size in database.rows(query) if size}
+
+
+def find_set(database: Database, name: str) -> int:
+    names = set_names(database)
+    for set_id, known in names.items():
+        if known == name.strip():
+            return set_id
+    raise CitelensError(
+        _(
+            "There is no prompt set named “{name}”. The sets are: {names}.",
+            name=name,
+            names=", ".join(names.values()) or "–",
+        )
+    )
+
+
+def ensure_set(connection: Connection, name: str) -> int:
+    name = storable(name).strip()
+    if not 0 < len(name) <= 100:
+        raise CitelensError(_("A prompt set needs a name of at most 100 characters."))
+    found = load(connection, PromptSet, PROMPT_SET.c.name == name) or [save(connection, PromptSet(name=name))]
+    assert found[0].id is not None
+    return found[0].id
+
+
+def _prompts_in(connection: Connection, set_id: int) -> list[TaggedPrompt]:
+    query = (
+        select(PROMPT.c.text, SET_ITEM.c.tags)
+        .join_from(SET_ITEM, PROMPT, PROMPT.c.id == SET_ITEM.c.prompt_id)
+        .where(SET_ITEM.c.set_id == set_id, SET_ITEM.c.position.is_not(None))
+        .order_by(SET_ITEM.c.position)
+    )
+    return [TaggedPrompt(text, tags) for text, tags in connection.execute(query)]
+
+
+def prompts_in(database: Database, set_id: int) -> list[TaggedPrompt]:
+    with database.read() as connection:
+        return _prompts_in(connection, set_id)
+
+
+def merge_duplicates(prompts: Iterable[TaggedPrompt]) -> list[TaggedPrompt]:
+    merged: dict[str, dict[str, None]] = {}
+    for prompt in prompts:
+        if text := clean_prompt(prompt.text):
+            merged.setdefault(text, {}).update(dict.fromkeys(tag.strip() for tag in prompt.tags if tag.strip()))
+    return [TaggedPrompt(text, list(tags)) for text, tags in merged.items()]
+
+
+def save_set(database: Database, name: str, prompts: Sequence[TaggedPrompt], *, replace: bool = False) -> int:
+    """Add to a set, creating it if need be, or replace its prompts. Returns how many were new to it."""
+    with database.write() as connection:
+        set_id = ensure_set(connection, name)
+        before = _prompts_in(connection, set_id)
+        after = merge_duplicates(prompts if replace else [*before, *prompts])
+        if len(after) > MAX_SET_SIZE:
+            raise CitelensError(_("A prompt set holds at most {limit:,} prompts.", limit=MAX_SET_SIZE))
+        if any(len(prompt.text) > MAX_MONITORED_LENGTH for prompt in after):
+            raise CitelensError(_("A prompt in a set has at most {limit:,} characters.", limit=MAX_MONITORED_LENGTH))
+        store_prompts(connection, (prompt.text for prompt in after))
+        in_set = SET_ITEM.c.set_id == set_id
+        items = {row.prompt_id: (None, row.tags) for row in connection.execute(select(SET_ITEM).where(in_set))}
+        current = {text_id(prompt.text): (position, prompt.tags) for position, prompt in enumerate(after)}
+        connection.execute(SET_ITEM.delete().where(in_set))
+        if rows := [
+            {"set_id": set_id, "prompt_id": prompt_id, "position": position, "tags": tags}
+            for prompt_id, (position, tags) in (items | current).items()
+        ]:
+            connection.execute(SET_ITEM.insert(), rows)
+    return len({prompt.text for prompt in after} - {prompt.text for prompt in before})
+
+
+def prompts_by_tag(database: Database) -> dict[str, set[int]]:
+    tagged: dict[str, set[int]] = defaultdict(set)
+    for prompt_id, tags in database.rows(select(SET_ITEM.c.prompt_id, SET_ITEM.c.tags)):
+        for tag in tags:
+            tagged[tag].add(prompt_id)
+    return dict(sorted(tagged.items()))

@@ -1,0 +1,73 @@
+"""When prompt sets run by themselves."""
+
+from zoneinfo import ZoneInfo
+
+from croniter import croniter
+from sqlalchemy import Connection
+
+from citelens import clock
+from citelens.errors import CitelensError
+from citelens.i18n import _
+from citelens.store.database import Database, load, save
+from citelens.store.preferences import read_preferences, set_preferences
+from citelens.store.tables import SCHEDULE, Schedule
+
+MAX_REPEATS = 50
+LAST_DAY_OF_MONTH = 0
+
+
+def next_time(schedule: Schedule, zone: ZoneInfo, after: int) -> int:
+    of_month = (schedule.day or "L") if schedule.frequency == "monthly" else "*"
+    of_week = (schedule.day + 1) % 7 if schedule.frequency == "weekly" else "*"
+    # Counted on the wall clock, so that an hour repeated by daylight saving does not fire twice.
+    wall_clock = clock.to_datetime(after, zone).replace(tzinfo=None)
+    times = croniter(f"{schedule.minute} {schedule.hour} {of_month} * {of_week}", wall_clock)
+    while (at := clock.to_ms(times.get_next(type(wall_clock)).replace(tzinfo=zone, fold=0))) <= after:
+        continue
+    return at
+
+
+def times_between(schedule: Schedule, zone: ZoneInfo, start: int, end: int) -> list[int]:
+    times = []
+    while (start := next_time(schedule, zone, start)) < end:
+        times.append(start)
+    return times
+
+
+def enabled_schedules(database: Database) -> list[Schedule]:
+    return database.load(Schedule, SCHEDULE.c.enabled, order=SCHEDULE.c.id)
+
+
+def _save_from_now(connection: Connection, schedule: Schedule) -> Schedule:
+    schedule.next_at = next_time(schedule, read_preferences(connection).zone, clock.now())
+    return save(connection, schedule)
+
+
+def add_schedule(database: Database, schedule: Schedule) -> Schedule:
+    """An exact twin is refused: it would pay for every answer twice."""
+    plan = {"set_id", "models", "repeats", "frequency", "day", "hour", "minute"}
+    with database.write() as connection:
+        if any(
+            other.model_dump(include=plan) == schedule.model_dump(include=plan) for other in load(connection, Schedule)
+        ):
+            raise CitelensError(_("That schedule exists already."))
+        return _save_from_now(connection, schedule)
+
+
+def enable_schedule(database: Database, schedule_id: int | None, enabled: bool) -> None:
+    with database.write() as connection:
+        for schedule in load(connection, Schedule, SCHEDULE.c.id == schedule_id):
+            schedule.enabled = enabled
+            _save_from_now(connection, schedule)
+
+
+def delete_schedule(database: Database, schedule_id: int | None) -> None:
+    database.change(SCHEDULE.delete().where(SCHEDULE.c.id == schedule_id))
+
+
+def set_time_zone(database: Database, name: str) -> None:
+    """Schedules keep their time of day."""
+    set_preferences(database, time_zone=ZoneInfo(name).key)
+    with database.write() as connection:
+        for schedule in load(connection, Schedule, SCHEDULE.c.next_at > clock.now()):
+            _save_from_now(connection, schedule)

@@ -1,0 +1,50 @@
+"""Brings a database to this release's schema, or refuses it untouched."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import Connection, inspect
+
+from citelens.errors import StorageError
+from citelens.i18n import _
+from citelens.store.database import Database
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+
+
+def known_revisions() -> list[str]:
+    """Oldest first. Read from the file names, so that an up-to-date database never loads Alembic."""
+    return sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+
+
+def revision_of(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def migrate(database: Database) -> None:
+    revisions = known_revisions()
+    with database.read() as connection:
+        found = revision_of(connection)
+    if found == revisions[-1]:
+        return
+    if found is not None and found not in revisions:
+        raise StorageError(_("This database is from a newer Citelens and was left untouched; upgrade to open it."))
+    if database.is_sqlite:
+        path = database.url.database
+        with FileLock(f"{path}.lock"), database.read() as connection:
+            if found is not None and revision_of(connection) == found:
+                with closing(sqlite3.connect(f"{path}.before-{revisions[-1]}")) as copy:
+                    connection.connection.driver_connection.backup(copy)  # type: ignore[union-attr]
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
+    from alembic import command
+    from alembic.config import Config
+
+    with database.write() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        command.upgrade(config, "head")

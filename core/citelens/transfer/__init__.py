@@ -1,0 +1,1 @@
+"""Data in and out: imports, exports, prompt files and backups."""

@@ -1,0 +1,18 @@
+"""CSV that opens correctly in Excel, Japanese Excel too, with formulas kept as text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+# Excel reads the full-width signs as formulas too.
+FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for row in (header, *rows):
+        writer.writerow("'" + cell if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row)
+    # Without the byte order mark, Japanese Excel assumes Shift_JIS.
+    return text.getvalue().encode("utf-8-sig")

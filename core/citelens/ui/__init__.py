@@ -1,0 +1,1 @@
+"""Streamlit pieces and Plotly figures. Nothing else in the package imports Streamlit."""

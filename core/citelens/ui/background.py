@@ -1,0 +1,78 @@
+"""What the dashboard's process does besides drawing pages."""
+
+import asyncio
+import logging
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from citelens.errors import CitelensError
+
+if TYPE_CHECKING:
+    from citelens.monitor.worker import Worker
+    from citelens.workspace import Workspace
+
+# The first page is drawn before the worker and the heavier libraries take the processor.
+_WORKER_DELAY_SECONDS = 4
+_RETRY_SECONDS = 30
+_log = logging.getLogger(__name__)
+_workers: list["Worker"] = []
+
+
+def _work(stopping: threading.Event) -> None:
+    from citelens.demo.opening import configured_workspace
+    from citelens.ui.session import server_settings
+
+    delay = _WORKER_DELAY_SECONDS
+    while not _workers:
+        try:
+            workspace = configured_workspace(server_settings())
+            import_module("citelens.ui.playground")
+            if stopping.wait(delay):
+                return
+            for module in ("citelens.ui.citations.page", "scipy.special", "pyarrow"):
+                import_module(module)
+            if not workspace.settings.worker:
+                return
+            from citelens.monitor.worker import Worker
+
+            worker = Worker(workspace)
+            worker.start()
+            _workers.append(worker)
+        except CitelensError as error:
+            _log.warning("%s", error)
+            if stopping.wait(_RETRY_SECONDS):
+                return
+
+
+@asynccontextmanager
+async def lifespan(_app: object) -> AsyncIterator[None]:
+    """The worker starts on a thread of its own: DBOS cannot be launched from the event loop."""
+    stopping = threading.Event()
+    starter = threading.Thread(target=_work, args=[stopping], daemon=True)
+    starter.start()
+    yield
+    stopping.set()
+    await asyncio.to_thread(starter.join)
+    for worker in _workers:
+        await asyncio.to_thread(worker.stop)
+
+
+def serve_demo(workspace: "Workspace") -> None:
+    """A process has one worker, which belongs to the real workspace; a demo opened beside it borrows a process."""
+    from citelens.monitor import runs
+    from citelens.store.prompts import set_names
+    from citelens.ui.session import server_settings
+
+    if workspace.settings.demo and not server_settings().demo:
+        environment = os.environ | {"CITELENS_DEMO": "true", "CITELENS_HOME": str(server_settings().home)}
+        for run in (each.run for each in runs.recent_runs(workspace.db) if each.run.state == "running"):
+            command = [sys.executable, "-m", "citelens", "run", "--resume", "--", set_names(workspace.db)[run.set_id]]
+            threading.Thread(
+                target=subprocess.run, args=[command], kwargs={"env": environment, "capture_output": True}, daemon=True
+            ).start()

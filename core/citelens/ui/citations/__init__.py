@@ -1,0 +1,1 @@
+"""The Citations page and its report."""

@@ -1,0 +1,114 @@
+"""The figures of one filter, and the words and colours they are shown with."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from msgspec import Struct
+
+from citelens.analytics.citations import By, Citations, Comparison, Standing, Totals, Trend
+from citelens.analytics.context import LeftOut, left_out
+from citelens.analytics.intervals import Change
+from citelens.analytics.reports import domain_label
+from citelens.analytics.selection import Facets, Grain, Selection
+from citelens.analytics.snapshot import Snapshot
+from citelens.domains import parse_site
+from citelens.render.pieces import PALETTE, colour
+from citelens.store.brands import categories
+from citelens.store.prompts import prompts_by_tag
+from citelens.ui.filters import remembered
+from citelens.ui.session import Visit
+
+T = TypeVar("T")
+SHOWN_DOMAINS = 25
+_NEUTRAL = PALETTE[-1]
+
+
+class Leaders(Struct):
+    totals: Totals
+    rows: list[Standing]
+    left_out: LeftOut
+
+
+class Moves(Struct):
+    changes: dict[str, Change]
+    models: tuple[list[str], list[str]]  # served before, and now
+
+
+class Board:
+    def __init__(self, visit: Visit, snapshot: Snapshot, facets: Facets, selection: Selection) -> None:
+        self.visit = visit
+        self.snapshot = snapshot
+        self.facets = facets
+        self.selection = selection
+        self.brands = {brand.name: brand for brand in snapshot.brands}
+        self.own = [brand.name for brand in snapshot.brands if brand.own]
+        self.main: By = "brand" if self.brands else "domain"
+        self.owners = {
+            parse_site(site).domain: brand
+            for brand in snapshot.brands
+            for site in brand.sites
+            if parse_site(site).is_whole_domain
+        }
+        self._scopes: dict[By, Citations] = {}
+        tagged = frozenset(prompts_by_tag(visit.db).get(selection.tag, ())) if selection.tag else None
+        self._context = selection, tagged, visit.preferences.time_zone, visit.authors
+
+    def scope(self, by: By, selection: Selection | None = None) -> Citations:
+        if selection is not None:
+            return Citations(self.snapshot, selection, by, self.visit.authors)
+        if by not in self._scopes:
+            self._scopes[by] = self.scope(by, self.selection)
+        return self._scopes[by]
+
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        return remembered(self.snapshot, (self._context, key), compute)
+
+    def leaders(self, by: By, containing: str = "") -> Leaders:
+        def compute() -> Leaders:
+            scope = self.scope(by)
+            names = (
+                None if by == "brand" else [name for name, _rate in scope.ranking(SHOWN_DOMAINS, containing=containing)]
+            )
+            return Leaders(scope.totals, scope.standings(names), left_out(scope))
+
+        return self.remembered(("leaders", by, containing), compute)
+
+    def comparison(self, by: By) -> Comparison | None:
+        earlier = self.selection.previous()
+        return Comparison(self.scope(by), earlier) if earlier else None
+
+    def brand_moves(self) -> Moves:
+        def compute() -> Moves:
+            comparison = self.comparison("brand")
+            if comparison is None or not comparison.prompts:
+                return Moves({}, ([], []))
+            return Moves(comparison.changes(list(self.brands)), comparison.served_models())
+
+        return self.remembered("moves", compute)
+
+    def trend(self, by: By, names: Sequence[str], grain: Grain) -> Trend:
+        return self.remembered(("trend", by, tuple(names), grain), lambda: self.scope(by).trend(names, grain))
+
+    def prompt_rates(self) -> dict[int, dict[str, tuple[float, float]]]:
+        return self.remembered("prompts", self.scope("brand").by_prompt)
+
+    @cached_property
+    def categories(self) -> dict[str, str]:
+        return categories(self.visit.db)
+
+    def label(self, by: By, name: str) -> str:
+        return name if by == "brand" else domain_label(name)
+
+    def colour(self, by: By, name: str) -> str:
+        brand = self.brands.get(name) if by == "brand" else self.owners.get(name)
+        return colour(brand.colour) if brand else _NEUTRAL
+
+    def line_colours(self, by: By, names: Sequence[str]) -> dict[str, str]:
+        """Untracked domains get colours that no brand has."""
+        taken = {colour(brand.colour) for brand in self.brands.values()} | {PALETTE[0]} if self.brands else set()
+        spare = iter(each for each in PALETTE if each not in taken)
+        return {
+            name: self.colour(by, name) if by == "brand" or name in self.owners else next(spare, _NEUTRAL)
+            for name in names
+        }

@@ -1,0 +1,92 @@
+"""Mounts our own markup and figures. The markup is made in `render`, which escapes all outside text."""
+
+from collections.abc import Callable
+from contextvars import copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from citelens.i18n import _
+from citelens.render.pieces import asset
+from citelens.render.table import Table
+
+T = TypeVar("T")
+_MOUNT = """
+export default function ({ parentElement, data, setTriggerValue }) {
+  const root = parentElement.querySelector(".citelens");
+  // A rerun must not undo a pinned highlight, a threshold or a sort.
+  if (root.shown === data) return;
+  root.innerHTML = root.shown = data;
+  %s;
+}"""
+_LINKS = {
+    "view": "linkView(root.firstElementChild)",
+    "table": 'linkTable(root.firstElementChild, (picked) => setTriggerValue("picked", picked))',
+}
+
+
+@cache
+def _component(name: str) -> Callable[..., Any]:
+    return st.components.v2.component(
+        f"citelens_{name}",
+        html='<div class="citelens"></div>',
+        css=asset("base.css") + asset(f"{name}.css"),
+        js=asset(f"{name}.js") + _MOUNT % _LINKS[name],
+    )
+
+
+def view(html: str, key: str) -> None:
+    _component("view")(data=html, key=key)
+
+
+def deferred(make: Callable[[], T]) -> Callable[[], T]:
+    """A download is made later, on another thread, which must speak this session's language."""
+    context = copy_context()
+    return lambda: context.copy().run(make)
+
+
+def csv_button(name: str, make: Callable[[], bytes]) -> None:
+    st.download_button(
+        "CSV",
+        deferred(make),
+        f"citelens-{name}.csv",
+        "text/csv",
+        key=f"{name}:csv",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def table(content: Table, name: str, label: str, *, csv: Callable[[], bytes] | None = None) -> tuple[int, int] | None:
+    """The (row, column) that was just clicked, if any."""
+    with st.container(gap=None, horizontal_alignment="right"):
+        picked = _component("table")(data=content.html(label), key=name, on_picked_change=lambda: None).picked
+        csv_button(name, csv or content.csv)
+    if not picked:
+        return None
+    row, column = map(int, picked.split())
+    return (row, column) if row < len(content.rows) else None
+
+
+def chart(figure: Any, name: str, label: str) -> dict[str, Any] | None:
+    """The point that was just clicked, if any."""
+    # A new key after each click lets go of the selection, which would otherwise dim the rest and fire again.
+    clicks = st.session_state.get(f"{name}:clicks", 0)
+    key = f"{name}:{clicks}"
+    points = st.session_state.get(key, {}).get("selection", {}).get("points")
+    if points:
+        st.session_state[f"{name}:clicks"] = clicks + 1
+        key = f"{name}:{clicks + 1}"
+    st.plotly_chart(
+        figure, key=key, on_select="rerun", selection_mode="points", config={"displayModeBar": False}, alt=label
+    )
+    return dict(points[0]) if points else None
+
+
+def confirmed(label: str, consequence: str, key: str, *, disabled: bool = False) -> bool:
+    """A button that says what will be lost, and asks again."""
+    with st.popover(label, icon=":material/delete:", disabled=disabled):
+        st.text(consequence)
+        return st.button(_("Yes, go ahead"), key=key, type="primary") and not disabled

@@ -1,0 +1,148 @@
+"""Editing the caps and the prices."""
+
+from datetime import date
+from decimal import Decimal
+
+import streamlit as st
+
+from citelens import clock, engines
+from citelens.cost.ledger import reprice
+from citelens.cost.prices import Override
+from citelens.errors import CitelensError
+from citelens.i18n import _
+from citelens.render import table as cells
+from citelens.store.preferences import set_preferences
+from citelens.ui import components, say
+from citelens.ui.session import Visit
+
+_MOST = 10_000_000.0
+
+
+def _decimal(value: float | None) -> Decimal | None:
+    return None if value is None else Decimal(str(value))
+
+
+def caps_form(visit: Visit) -> None:
+    say.heading(_("Budget"))
+    say.caption(
+        _(
+            "A call reserves its estimate before it starts, and is refused if a cap would be "
+            "passed. You are warned at 80%. Leave a field empty for no cap."
+        )
+    )
+    locked = not visit.is_admin
+    with st.form("caps", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        values = {}
+        for name, label in (("monthly_cap", _("Monthly cap (USD)")), ("daily_cap", _("Daily cap (USD)"))):
+            current = getattr(visit.preferences, name)
+            # Only a number input made with no value can be emptied.
+            st.session_state.setdefault(name, None if current is None else float(current))
+            values[name] = _decimal(
+                st.number_input(
+                    label, 0.0, _MOST, None, 10.0, key=name, placeholder=_("No cap"), width=200, disabled=locked
+                )
+            )
+        if st.form_submit_button(_("Save"), type="primary", disabled=locked) and not locked:
+            set_preferences(visit.db, **values)
+            say.done(_("Saved."))
+
+
+def _price_labels() -> tuple[str, ...]:
+    return _("Input, $ a million"), _("Cached, $ a million"), _("Output, $ a million"), _("Search, $ a thousand")
+
+
+def _override_form(visit: Visit) -> None:
+    with st.expander(_("Add a price or allowance"), icon=":material/add:"), st.form("override", border=False):
+        with st.container(horizontal=True):
+            model = st.text_input(
+                _("Model"),
+                placeholder="gemini-3*",
+                help=_("A name, or a pattern in which * stands for anything.").replace("*", r"\*"),
+            ).strip()
+            engine = st.selectbox(_("Engine"), list(engines.ENGINES), None, engines.engine_label, placeholder=_("All"))
+            effective = st.date_input(
+                _("From this day (Pacific time)"),
+                clock.billing_day(clock.now()).replace(day=1),
+                date(2015, 1, 1),
+                format="YYYY-MM-DD",
+            )
+        with st.container(horizontal=True):
+            prices = [
+                _decimal(
+                    st.number_input(say.plain(label), 0.0, 100_000.0, None, format="%.4f", placeholder=_("Unchanged"))
+                )
+                for label in _price_labels()
+            ]
+            allowance = st.number_input(
+                _("Free searches"),
+                0,
+                10**9,
+                None,
+                placeholder=_("Unchanged"),
+                help=_("For the model's own period: a month on Gemini 3 and later, a day before that."),
+            )
+        if st.form_submit_button(_("Add")):
+            with say.errors():
+                if not model or all(value is None for value in (*prices, allowance)):
+                    raise CitelensError(_("Give a model, and at least one price or allowance."))
+                added = Override(model, effective, engine, prices[0], prices[1], prices[2], prices[3], allowance)
+                set_preferences(visit.db, overrides=(*visit.preferences.overrides, added))
+                say.done(_("Saved. It applies to new calls; reprice to apply it to past ones."))
+
+
+def price_list(visit: Visit) -> None:
+    say.heading(_("Your own prices"))
+    say.caption(
+        _(
+            "For a gateway, a contract, an unpriced model, or an allowance that other apps "
+            "share. Everything else is priced from published list prices."
+        )
+    )
+    overrides = visit.preferences.overrides
+    if overrides:
+        remove = [cells.Cell(None, _("Remove"), pick=True)] * visit.is_admin
+        columns = [
+            *map(cells.words, (_("Model"), _("Engine"), _("From"))),
+            *map(cells.Column, (*_price_labels(), _("Free searches"), *[_("Action")] * visit.is_admin)),
+        ]
+        rows = []
+        for each in overrides:
+            prices = (
+                each.input_per_million,
+                each.cached_per_million,
+                each.output_per_million,
+                each.search_per_thousand,
+            )
+            names = (
+                each.model,
+                engines.engine_label(each.engine) if each.engine else _("All"),
+                each.effective.isoformat(),
+            )
+            rows.append(
+                [
+                    *map(cells.text, names),
+                    *(cells.number(None if price is None else float(price), 4) for price in prices),
+                    cells.number(each.allowance),
+                    *remove,
+                ]
+            )
+        if (picked := components.table(cells.Table(columns, rows), "prices", _("Your own prices"))) and visit.is_admin:
+            set_preferences(visit.db, overrides=overrides[: picked[0]] + overrides[picked[0] + 1 :])
+            say.done(_("Saved. It applies to new calls; reprice to apply it to past ones."))
+    if not visit.is_admin:
+        say.caption(_("Only an admin can change this."))
+        return
+    _override_form(visit)
+    if st.button(
+        _("Reprice past calls"),
+        icon=":material/refresh:",
+        help=_("Prices every stored call again, each at its own date."),
+    ):
+        with st.spinner(_("Repricing…")):
+            changed = reprice(visit.db, visit.workspace.prices())
+        say.done(_("Repriced. Calls whose cost changed: {n:,}.", n=changed))
+
+
+def budget_and_prices(visit: Visit) -> None:
+    caps_form(visit)
+    price_list(visit)

@@ -1,0 +1,219 @@
+"""Plotly figures. Plotly reads labels as HTML, so every name is escaped."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from html import escape
+from itertools import accumulate, groupby
+from typing import Any
+
+import plotly.graph_objects as go
+
+from citelens import clock
+from citelens.analytics.citations import Point, Trend
+from citelens.analytics.forecast import Forecast
+from citelens.analytics.spend import Spent
+from citelens.cost.money import Currency
+from citelens.i18n import _
+from citelens.render.numbers import percent, percent_range
+from citelens.render.pieces import PALETTE
+
+_SEARCH, _TOKENS, _GREY, _RED = PALETTE[0], PALETTE[2], PALETTE[9], PALETTE[8]
+_DATE_AXIS = {"type": "date", "tickformat": "%m/%d", "hoverformat": "%Y-%m-%d"}
+
+
+def _label(text: str) -> str:
+    return escape(text, quote=False)
+
+
+def _faint(colour: str, opacity: float) -> str:
+    return f"rgba({', '.join(str(int(colour[at : at + 2], 16)) for at in (1, 3, 5))}, {opacity})"
+
+
+def _figure(traces: list[dict[str, Any]], *, xaxis: dict[str, Any], yaxis: dict[str, Any], **layout: Any) -> go.Figure:
+    common = {
+        "height": 320,
+        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "traceorder": "normal"},
+        "xaxis": {"fixedrange": True, "automargin": True} | xaxis,
+        "yaxis": {"fixedrange": True, "automargin": True, "rangemode": "tozero"} | yaxis,
+        "template": {},
+    }
+    # These dicts are ours and tested; checking them on every rerun would cost more than the queries do.
+    return go.Figure({"data": traces, "layout": common | layout}, _validate=False)
+
+
+def _days(starts: Sequence[date]) -> tuple[list[str], dict[str, Any]]:
+    axis: dict[str, Any] = dict(_DATE_AXIS)
+    if starts and (starts[-1] - starts[0]).days > 200:
+        axis["tickformat"] = "%Y-%m"
+    elif len(starts) <= 8:
+        axis["tickvals"] = [day.isoformat() for day in starts]
+    return [day.isoformat() for day in starts], axis
+
+
+def _money_axis(currency: Currency) -> dict[str, Any]:
+    return {"tickprefix": _label(currency.symbol), "tickformat": ",~r", "hoverformat": ",.2f"}
+
+
+def _described(point: Point) -> str:
+    return _label(f"{percent(point.rate)} ({percent_range(point.low, point.high, 0)}), n = {point.answers:,}")
+
+
+def trend(found: Trend, colours: Mapping[str, str], labels: Mapping[str, str], banded: Sequence[str]) -> go.Figure:
+    days, axis = _days(found.starts)
+    traces: list[dict[str, Any]] = []
+    for number, (name, points) in enumerate(found.series.items()):
+        edge_x: list[str | None] = []
+        edge_y: list[float | None] = []
+        # One closed shape for each unbroken stretch, so that a gap stays a gap.
+        for known, pairs in groupby(
+            zip(days, points, strict=True), lambda pair: bool(pair[1] and pair[1].low is not None)
+        ):
+            stretch = [(day, point) for day, point in pairs if point and known]
+            edge_x += [day for day, _point in (*stretch, *reversed(stretch))] + [None]
+            edge_y += (
+                [point.high for _day, point in stretch] + [point.low for _day, point in reversed(stretch)] + [None]
+            )
+        opacity = 0.16 if name in banded else 0.05
+        group = {"type": "scatter", "legendgroup": str(number)}
+        band = {
+            "fill": "toself",
+            "fillcolor": _faint(colours[name], opacity),
+            "mode": "none",
+            "hoverinfo": "skip",
+            "showlegend": False,
+        }
+        traces.append(group | band | {"x": edge_x, "y": edge_y})
+        traces.append(
+            group
+            | {
+                "x": days,
+                "y": [point and point.rate for point in points],
+                "name": _label(labels[name]),
+                "mode": "lines+markers",
+                "line": {"color": colours[name], "width": 3 if name in banded else 1.6},
+                "marker": {"size": 6 if len(days) < 60 else 3},
+                "text": [point and _described(point) for point in points],
+                "hovertemplate": "%{x}<br>%{text}",
+                "hoverlabel": {"namelength": -1},
+            }
+        )
+    shapes: list[dict[str, Any]] = []
+    notes: list[dict[str, Any]] = []
+    seen: set[str] = set()
+    for day, models in zip(days, found.models, strict=True):
+        if seen and (new := set(models) - seen):
+            line = {"color": _GREY, "width": 1, "dash": "dot"}
+            shapes.append({"type": "line", "x0": day, "x1": day, "yref": "paper", "y0": 0, "y1": 1, "line": line})
+            place = {"x": day, "yref": "paper", "y": 1 - len(notes) % 3 * 0.05, "xanchor": "left", "showarrow": False}
+            notes.append(place | {"text": _label(", ".join(sorted(new))), "font": {"size": 11}})
+        seen |= set(models)
+    return _figure(
+        traces, xaxis=axis, yaxis={"tickformat": ".0%"}, height=400, shapes=shapes, annotations=notes, showlegend=True
+    )
+
+
+def spend(
+    by_time: Mapping[date, Spent], currency: Currency, *, at_list: bool, unusual: Sequence[date] = ()
+) -> go.Figure:
+    days, axis = _days(list(by_time))
+    spent = by_time.values()
+    layers = [
+        (_("Tokens"), _TOKENS, [each.tokens for each in spent]),
+        (_("Search"), _SEARCH, [each.search_list if at_list else each.search for each in spent]),
+        (_("Assumed for unknown costs"), _GREY, [each.assumed for each in spent]),
+    ]
+    traces: list[dict[str, Any]] = [
+        {
+            "type": "bar",
+            "x": days,
+            "y": [currency.amount(nano) for nano in values],
+            "name": name,
+            "marker": {"color": colour},
+        }
+        for name, colour, values in layers
+        if any(values)
+    ]
+    if unusual:
+        tops = [currency.amount(by_time[day].total_list if at_list else by_time[day].total) * 1.05 for day in unusual]
+        marker = {"symbol": "triangle-down", "size": 11, "color": _RED}
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "x": _days(unusual)[0],
+                "y": tops,
+                "name": _("Unusual day"),
+                "marker": marker,
+                "hoverinfo": "name",
+            }
+        )
+    return _figure(
+        traces, xaxis=axis, yaxis=_money_axis(currency), barmode="stack", showlegend=True, hoverlabel={"namelength": -1}
+    )
+
+
+def month_outlook(forecast: Forecast, cap: int | None, currency: Currency) -> go.Figure:
+    days, _axis = _days(list(forecast.daily))
+    totals = [currency.amount(nano) for nano in accumulate(each.total_list for each in forecast.daily.values())]
+    end = date.fromordinal(clock.next_month(max(forecast.daily)).toordinal() - 1).isoformat()
+    line = {"type": "scatter", "mode": "lines", "hoverinfo": "x+y"}
+    traces: list[dict[str, Any]] = [
+        line
+        | {
+            "x": days,
+            "y": totals,
+            "name": _("So far"),
+            "mode": "lines+markers",
+            "line": {"color": _SEARCH, "width": 3},
+        },
+        line
+        | {
+            "x": [days[-1], end],
+            "y": [totals[-1], currency.amount(forecast.at_list)],
+            "name": _("Forecast"),
+            "line": {"color": _SEARCH, "dash": "dot"},
+        },
+    ]
+    if forecast.low is not None and forecast.high is not None:
+        fan = {
+            "x": [days[-1], end, end],
+            "y": [totals[-1], currency.amount(forecast.high), currency.amount(forecast.low)],
+        }
+        traces.append(
+            line
+            | fan
+            | {
+                "mode": "none",
+                "fill": "toself",
+                "fillcolor": _faint(_SEARCH, 0.15),
+                "hoverinfo": "skip",
+                "showlegend": False,
+            }
+        )
+    if cap is not None:
+        traces.append(
+            line
+            | {
+                "x": [days[0], end],
+                "y": [currency.amount(cap)] * 2,
+                "name": _("Monthly cap"),
+                "line": {"color": _RED, "width": 1.5},
+            }
+        )
+    return _figure(traces, xaxis=_DATE_AXIS, yaxis=_money_axis(currency))
+
+
+def distribution(counts: Sequence[tuple[int, int]]) -> go.Figure:
+    bars = {
+        "type": "bar",
+        "x": [value for value, _n in counts],
+        "y": [n for _value, n in counts],
+        "marker": {"color": _SEARCH},
+        "hoverinfo": "x+y",
+    }
+    return _figure(
+        [bars],
+        xaxis={"type": "category", "title": {"text": _("Searches per prompt")}},
+        yaxis={"title": {"text": _("Answers")}},
+    )

@@ -1,0 +1,118 @@
+"""History: the list, and one reopened answer."""
+
+from typing import Any
+
+import msgspec
+import streamlit as st
+
+from citelens.i18n import _
+from citelens.store import calls, history
+from citelens.ui import components, say, url
+from citelens.ui.answers import Reply, show_repeat_grid, show_replies
+from citelens.ui.calls import ORIGIN_LABELS, calls_table
+from citelens.ui.session import Visit
+
+_PAGE = 20
+
+
+def _turn(page: int, step: int) -> None:
+    st.session_state["history:page"] = page + step
+
+
+def call_list(visit: Visit) -> None:
+    statuses = {
+        "": _("Any outcome"),
+        "complete": _("Answered"),
+        "cut_off": _("Cut off"),
+        "blocked": _("Blocked"),
+        "failed": _("Failed"),
+        "unknown": _("Unknown outcome"),
+    }
+    origins = {"": _("Any origin")} | {origin: _(label) for origin, label in ORIGIN_LABELS.items()}
+    hidden = {"label_visibility": "collapsed"}
+    with st.container(horizontal=True):
+        words = url.text(
+            _("Search"), "q", placeholder=_("Search prompts and answers"), icon=":material/search:", **hidden
+        )
+        origin = url.choice(st.selectbox, _("Origin"), origins, "origin", width=170, **hidden)
+        status = url.choice(st.selectbox, _("Outcome"), statuses, "status", width=190, **hidden)
+    if st.session_state.get("history:filter") != (words, origin, status):
+        st.session_state.update({"history:filter": (words, origin, status), "history:page": 0})
+    page = st.session_state["history:page"]
+    found = history.search(
+        visit.db, visit.authors, words=words, origin=origin, status=status, offset=page * _PAGE, limit=_PAGE + 1
+    )
+    if not found and not page:
+        say.info(
+            _("Nothing matches. Try fewer words.")
+            if words or origin or status
+            else _("Every call appears here. Ask something in the Playground, or import saved responses.")
+        )
+        return
+    # A click names a row of the list as it was drawn, and new calls may have come since.
+    drawn = st.session_state.get("history:drawn", [])
+    st.session_state["history:drawn"] = [call.key for call in found]
+    if (picked := components.table(calls_table(visit, found[:_PAGE], excerpts=True), "history", _("Calls"))) and picked[
+        0
+    ] < len(drawn):
+        st.query_params["call"] = drawn[picked[0]]
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(_("Newer"), icon=":material/chevron_left:", disabled=not page, on_click=_turn, args=(page, -1))
+        st.button(
+            _("Older"),
+            icon=":material/chevron_right:",
+            icon_position="right",
+            disabled=len(found) <= _PAGE,
+            on_click=_turn,
+            args=(page, 1),
+        )
+        say.caption(_("Page {n}", n=page + 1))
+
+
+def _facts(visit: Visit, call: Any) -> str:
+    facts = [visit.time(call.at), _(ORIGIN_LABELS[call.origin]), call.model or _("unknown model")]
+    if call.requested_model not in (None, call.model):
+        facts.append(_("asked for as {model}", model=call.requested_model))
+    if visit.signed_in:
+        facts.append(call.author)
+    facts += (f"{name}: {value}" for name, value in msgspec.json.decode(call.options or "{}").items())
+    return " · ".join(facts)[:600]
+
+
+def _compare(key: str) -> None:
+    chosen: list[str] = st.session_state.setdefault("to_compare", [])
+    if chosen and key not in chosen:
+        if st.button(_("Compare with the one picked"), icon=":material/compare:"):
+            st.switch_page("compare.py", query_params={"calls": ",".join([*st.session_state.pop("to_compare"), key])})
+    elif st.button(_("Pick to compare"), icon=":material/compare:"):
+        st.session_state["to_compare"] = [key]
+        del st.query_params["call"]
+        say.done(_("Picked. Now open the answer to compare it with."))
+
+
+def one_call(visit: Visit, key: str) -> None:
+    st.button(_("All calls"), icon=":material/arrow_back:", type="tertiary", on_click=url.put, args=("call", None))
+    call = history.call_by_key(visit.db, key, visit.authors)
+    if call is None:
+        say.info(_("There is no such answer, or it is private to its author."))
+        return
+    with st.container(border=True, gap="xsmall"):
+        st.text(call.prompt or _("(no prompt)"))
+        say.caption(_facts(visit, call))
+    repeats = history.calls_in_batch(visit.db, call.batch, visit.authors) if call.batch else [call]
+    replies = [Reply.stored(each) for each in repeats]
+    chosen, actions = show_replies(visit, replies, key, [each.key for each in repeats].index(key))
+    shown = repeats[chosen]
+    with actions:
+        if replies[chosen].trial:
+            _compare(shown.key)
+        allowed = visit.is_admin or (visit.can_spend and shown.author == visit.author)
+        consequence = _("The prompt, the answer and its citations are deleted for good. Its cost stays in the ledger.")
+        if shown.removed != "deleted" and components.confirmed(
+            _("Delete"), consequence, "delete", disabled=not allowed or shown.status == "pending"
+        ):
+            calls.delete_answer(visit.db, shown.key)
+            del st.query_params["call"]
+            say.done(_("Deleted."))
+    show_repeat_grid(visit, replies, "history")

@@ -1,0 +1,86 @@
+"""Choosing a set, models and repeats, for a run or a schedule."""
+
+import streamlit as st
+from msgspec import Struct
+
+from citelens import clock, engines
+from citelens.analytics.planner import Variation, change_precision, level_precision
+from citelens.cost import budget
+from citelens.i18n import _
+from citelens.monitor import runs
+from citelens.store import prompts
+from citelens.store.schedules import MAX_REPEATS
+from citelens.ui import asking, say
+from citelens.ui.cost.planner import margin
+from citelens.ui.models import model_choices
+from citelens.ui.session import Visit
+
+
+class Plan(Struct):
+    set_id: int
+    prompts: int
+    models: list[str]
+    repeats: int
+    cost: int  # of one run
+
+    def describe(self, visit: Visit) -> str:
+        each = self.repeats * max(len(self.models), 1)
+        return " ".join(
+            (
+                _(
+                    "Calls: {calls:,}, about {cost} at list price.",
+                    calls=self.prompts * len(self.models) * self.repeats,
+                    cost=visit.money(self.cost),
+                ),
+                _(
+                    "At a typical 20% rate, one run gives the rate to {level}, and its change to {change}.",
+                    level=margin(level_precision(self.prompts, each, Variation())),
+                    change=margin(change_precision(self.prompts, each, Variation())),
+                ),
+            )
+        )
+
+
+def has_server_key(visit: Visit) -> bool:
+    if engines.connected_engines(visit.workspace.settings):
+        return True
+    say.warning(
+        _(
+            "No server-side key is set, so nothing can run unattended. Set GEMINI_API_KEY "
+            "where Citelens runs, and restart it."
+        )
+    )
+    return False
+
+
+def plan_fields(visit: Visit, key: str) -> Plan:
+    """Draws into the current container, which should be a horizontal one."""
+    sizes, names = prompts.set_sizes(visit.db), prompts.set_names(visit.db)
+    set_id = st.selectbox(
+        _("Prompt set"),
+        [each for each in names if each in sizes],
+        format_func=names.__getitem__,
+        key=f"{key}:set",
+        width=240,
+    )
+    choices = model_choices(visit, engines.connected_engines(visit.workspace.settings))
+    models = st.multiselect(_("Models"), choices, choices[:1], key=f"{key}:models", accept_new_options=True, width=320)
+    repeats = st.number_input(_("Repeats"), 1, MAX_REPEATS, 3, key=f"{key}:repeats", width=130)
+    return Plan(
+        set_id, sizes[set_id], models, repeats, runs.estimate_run(visit.workspace, sizes[set_id], models, repeats)
+    )
+
+
+def ask_about_sources(visit: Visit, plan: Plan) -> None:
+    if runs.uses_gemini(plan.models):
+        asking.keeping_question(visit)
+
+
+def warn_if_over_budget(visit: Visit, plan: Plan) -> None:
+    with visit.db.read() as connection:
+        caps = budget.caps(connection, visit.preferences, clock.now())
+    if short := next((cap for cap in caps if plan.cost > cap.left), None):
+        say.warning(
+            f"{_('This run would be paused by the budget before its end.')} "
+            f"{short.describe(visit.preferences.currency)}"
+        )

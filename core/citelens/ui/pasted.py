@@ -1,0 +1,34 @@
+"""The highlighted view of a response that the user brings. Nothing is stored."""
+
+import streamlit as st
+
+from citelens import clock
+from citelens.engines.problems import Problem
+from citelens.i18n import _
+from citelens.readers import files, framing
+from citelens.readers.saved import only_response, saved_response
+from citelens.readers.times import time_of
+from citelens.ui import say
+from citelens.ui.answers import Reply, show_replies
+from citelens.ui.session import Visit
+
+
+def pasted_response(visit: Visit) -> None:
+    text_column, file_column = st.columns([3, 2])
+    text = text_column.text_area(
+        _("A response, as JSON or server-sent events"), height=110, key="pasted", persist_state="session"
+    )
+    file = file_column.file_uploader(_("Or a file"), max_upload_size=framing.MAX_DOCUMENT_BYTES // 2**20)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(_("Show"), type="primary", width=120)
+        say.caption(_("No key is needed, and nothing is stored."))
+    if not (file or text.strip()):
+        return
+    with say.errors():
+        saved = only_response(framing.values(files.lines(file))) if file else saved_response(text)
+        answer, now = saved.answer, clock.now()
+        price = visit.workspace.prices(visit.preferences).price(
+            answer, time_of(saved, visit.preferences.zone, now) or now
+        )
+        problem = None if answer.finish == "complete" else Problem(answer.finish, answer.finish_reason)
+        show_replies(visit, [Reply(saved.prompt or "", answer, price, problem)], "pasted")

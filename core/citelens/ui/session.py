@@ -1,0 +1,178 @@
+"""Who is looking, at which workspace, in what language. Every page starts here, so every page is gated."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, wraps
+from typing import NoReturn, ParamSpec
+from zoneinfo import available_timezones
+
+import streamlit as st
+from streamlit.errors import StreamlitSecretNotFoundError
+
+from citelens import access, clock, engines
+from citelens.access import Role
+from citelens.demo.opening import open_demo
+from citelens.engines.base import Connection
+from citelens.errors import StorageError
+from citelens.i18n import LANGUAGES, _, language
+from citelens.settings import Settings, load_settings
+from citelens.store.calls import LOCAL_AUTHOR
+from citelens.store.database import Database
+from citelens.store.history import Authors
+from citelens.store.preferences import Preferences
+from citelens.store.schedules import set_time_zone
+from citelens.ui import say
+from citelens.workspace import Workspace, open_workspace
+
+LANGUAGE_COOKIE = "citelens_language"
+P = ParamSpec("P")
+
+
+@dataclass(frozen=True)
+class Visit:
+    workspace: Workspace
+    preferences: Preferences
+    author: str
+    role: Role
+    signed_in: bool
+    outage: str | None = None  # why the database cannot be used just now
+
+    @property
+    def db(self) -> Database:
+        return self.workspace.db
+
+    @property
+    def is_demo(self) -> bool:
+        return self.workspace.settings.demo
+
+    @property
+    def can_spend(self) -> bool:
+        return self.role >= Role.MEMBER
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role is Role.ADMIN
+
+    @property
+    def authors(self) -> Authors:
+        """Calls from the command line have no signed-in author, so they are the admins'."""
+        if not self.signed_in:
+            return None
+        return (self.author, LOCAL_AUTHOR) if self.is_admin else (self.author,)
+
+    @property
+    def typed_keys(self) -> dict[str, str]:
+        keys: dict[str, str] = {} if self.is_demo else st.session_state.setdefault("typed_keys", {})
+        return keys
+
+    def engines(self) -> list[str]:
+        served = engines.connected_engines(self.workspace.settings)
+        return [
+            name
+            for name, engine in engines.ENGINES.items()
+            if engine.is_installed and (name in served or name in self.typed_keys)
+        ]
+
+    def connect(self, engine: str) -> Connection:
+        return engines.connect(
+            self.workspace.settings, engine, typed_key=self.typed_keys.get(engine), typed_by=self.author
+        )
+
+    def money(self, nano: float | None) -> str:
+        return self.preferences.currency.show(nano)
+
+    def time(self, at: int) -> str:
+        return f"{clock.to_datetime(at, self.preferences.zone):%Y-%m-%d %H:%M}"
+
+
+server_settings: Callable[[], Settings] = cache(load_settings)
+time_zones: Callable[[], set[str]] = cache(available_timezones)
+
+
+def choose_language() -> None:
+    browser = (st.context.locale or "").partition("-")[0]
+    wishes = (st.session_state.get("language"), st.context.cookies.get(LANGUAGE_COOKIE), browser)
+    language.set(next((code for code in wishes if code in LANGUAGES), "en"))
+
+
+def _has_provider() -> bool:
+    try:
+        return "auth" in st.secrets
+    except StreamlitSecretNotFoundError:
+        return False
+
+
+def _refuse(message: str, button: str | None = None, action: Callable[[], None] | None = None) -> NoReturn:
+    st.title("Citelens", anchor=False)
+    say.info(message)
+    if button:
+        st.button(button, on_click=action, type="primary")
+    st.stop()
+
+
+def identify() -> tuple[str, Role, bool]:
+    """(author, role, whether signed in). Stops the page for anyone who may not see it."""
+    settings = server_settings()
+    if not _has_provider():
+        if access.has_allow_list(settings) or not access.is_local(st.context.ip_address, st.context.headers):
+            _refuse(
+                _(
+                    "Citelens is shared only with sign-in. Add an [auth] section to secrets.toml, "
+                    "and set CITELENS_ADMINS."
+                )
+            )
+        return LOCAL_AUTHOR, Role.ADMIN, False
+    if not st.user.get("is_logged_in"):
+        _refuse(_("Sign in to see this workspace."), _("Sign in"), st.login)
+    email = st.user.get("email")
+    role = access.role_of(settings, email, st.user.get("email_verified"))
+    if role is None:
+        _refuse(
+            _("This account is not on the allow-list, or its email is not verified. Ask an admin."),
+            _("Sign out"),
+            st.logout,
+        )
+    return str(email).lower(), role, True
+
+
+def visit() -> Visit:
+    choose_language()
+    author, role, signed_in = identify()
+    settings = server_settings()
+    if settings.demo or st.session_state.get("demo"):
+        with st.spinner(_("Preparing the sample workspace…")):
+            workspace = open_demo(settings)
+    else:
+        workspace = open_workspace(settings)
+    try:
+        preferences = workspace.preferences()
+        if preferences.time_zone is None and (zone := st.context.timezone) and zone in time_zones():
+            set_time_zone(workspace.db, zone)
+            preferences = workspace.preferences()
+    except StorageError as error:
+        # A paid answer that is on screen stays there while the database is away.
+        if "preferences" not in st.session_state:
+            raise
+        return Visit(workspace, st.session_state["preferences"], author, role, signed_in, str(error))
+    st.session_state["preferences"] = preferences
+    return Visit(workspace, preferences, author, role, signed_in)
+
+
+def switch_demo(on: bool) -> None:
+    """Nothing on screen may cross between the sample workspace and the real one."""
+    kept = {name: st.session_state[name] for name in ("language", "typed_keys") if name in st.session_state}
+    st.session_state.clear()
+    st.session_state.update(kept, demo=on)
+    st.query_params.clear()
+
+
+def on_its_own(draw: Callable[P, None]) -> Callable[P, None]:
+    """For fragments and dialogs, which rerun without the shell."""
+
+    @wraps(draw)
+    def drawn(*args: P.args, **kwargs: P.kwargs) -> None:
+        choose_language()
+        with say.errors():
+            draw(*args, **kwargs)
+
+    return drawn

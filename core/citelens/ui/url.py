@@ -1,0 +1,61 @@
+"""Widgets whose values live in the URL, as stable codes rather than translated labels."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from citelens.i18n import language
+
+
+def put(name: str, value: str | None, default: str | None = None) -> None:
+    if value in (None, "", default):
+        if name in st.query_params:
+            del st.query_params[name]
+    elif st.query_params.get(name) != value:
+        st.query_params[name] = value
+    st.session_state[f"url:{name}"] = st.query_params.get(name)
+
+
+def _moved(name: str, key: str) -> bool:
+    """Whether the URL, not the widget, has the news: on arrival, or after Back."""
+    return key not in st.session_state or st.query_params.get(name) != st.session_state.get(f"url:{name}")
+
+
+def choice(
+    widget: Callable[..., Any], label: str, options: Mapping[str, str], name: str, default: str = "", **more: Any
+) -> str:
+    # With the default in the key, a widget that was left at its default follows when that changes.
+    key = f"{name}:{default}:{language.get()}"
+    if _moved(name, key) or st.session_state[key] not in options:
+        wanted = st.query_params.get(name)
+        st.session_state[key] = wanted if wanted in options else default
+    value: str = widget(label, list(options), format_func=options.__getitem__, key=key, **more)
+    put(name, value, default)
+    return value
+
+
+def segments(label: str, options: Mapping[str, str], name: str, default: str) -> str:
+    return choice(st.segmented_control, label, options, name, default, required=True, label_visibility="collapsed")
+
+
+def text(label: str, name: str, **more: Any) -> str:
+    if _moved(name, name):
+        st.session_state[name] = st.query_params.get(name, "")
+    value = st.text_input(label, key=name, max_chars=200, **more) or ""
+    put(name, value)
+    return value.strip()
+
+
+def show_tabs(views: Mapping[str, tuple[str, Callable[[], object]]], name: str = "view") -> None:
+    """For each code, a label and what draws the tab. Only the open tab is computed."""
+    first = next(iter(views))
+    key = f"{name}:{first}:{language.get()}"
+    if _moved(name, key):
+        st.session_state[key] = views.get(st.query_params.get(name, first), views[first])[0]
+    tabs = st.tabs([label for label, _draw in views.values()], key=key, on_change="rerun")
+    for tab, (code, (_label, draw)) in zip(tabs, views.items(), strict=True):
+        if tab.open:
+            put(name, code, first)
+            with tab:
+                draw()

@@ -1,0 +1,12 @@
+import streamlit as st
+
+from citelens.i18n import _
+from citelens.ui import history, say, session
+
+visit = session.visit()
+say.title(_("History"), _("Every call, failed ones too. Each answer has a link of its own."))
+
+if key := st.query_params.get("call"):
+    history.one_call(visit, key)
+else:
+    history.call_list(visit)

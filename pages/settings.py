@@ -1,0 +1,14 @@
+from citelens.i18n import _
+from citelens.ui import say, session, settings
+
+visit = session.visit()
+say.title(_("Settings"), _("The language is yours alone; the rest applies to the whole workspace."))
+
+settings.personal(visit)
+settings.connections(visit)
+if visit.is_admin:
+    settings.region(visit)
+    settings.keeping(visit)
+    settings.retention_times(visit)
+else:
+    say.caption(_("Admins also set the time zone, the currency, what is kept and for how long."))
