@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     concurrency: int = Field(default=8, ge=1, le=200)
     requests_per_minute: int = Field(default=0, ge=0)
     worker: bool = True
+    worker_timeout: float = Field(default=20, ge=5)
     favicons: bool = True
     webhook_url: SecretStr | None = None
     admins: str = ""

@@ -4,21 +4,24 @@ A cell is one prompt on one engine. An answer's weight makes its prompt's answer
 so a sum of weights over a prompt is that prompt's rate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from citelens import clock
 from citelens.analytics.duck import literal, literals
-from citelens.analytics.intervals import ALPHA, Change, level_interval, paired_change
-from citelens.analytics.selection import NO_PROMPT, Grain, Scope, Selection
+from citelens.analytics.intervals import ALPHA, Change, alpha_shares, level_interval, paired_change
+from citelens.analytics.selection import NO_PROMPT, Grain, Scope, Selection, bucket_start
 from citelens.analytics.snapshot import Snapshot
+from citelens.store.calls import QUARTER
 from citelens.store.history import Authors
 
 By = Literal["brand", "domain"]
 _SUMS = ("cited", "rank", "chars", "weighted", "segments", "leads", "score_sum", "scores")
+_MODEL_MEMORY = 35 * clock.DAY
 _BRAND_SUMS = ("pairs", "unsure", "unjudged", "mentioned", "unscanned")
 
 
@@ -65,7 +68,7 @@ class Point(Struct):
 class Trend(Struct):
     starts: list[date]
     series: dict[str, list[Point | None]]  # None where there are no answers
-    models: list[list[str]]  # served in each bucket
+    new_models: list[list[str]]  # for each bucket
 
 
 def _ratio(part: float, whole: float) -> float | None:
@@ -183,11 +186,26 @@ class Citations(Scope):
                 total, squares = sums.get((name, bucket), (0, 0))
                 low, high = level_interval(prompts, total, squares)
                 trend.series[name][bucket] = Point(total / prompts, low, high, answers)
-        for bucket, model in self.rows(f"""
-            SELECT DISTINCT bucket, model FROM $calls JOIN calendar USING (quarter) WHERE {self.answers()}
-                ORDER BY ALL"""):
-            trend.models[bucket].append(model)
+        for day, model in self._new_models():
+            trend.new_models[starts.index(bucket_start(day, grain))].append(model)
         return trend
+
+    def _new_models(self) -> list[tuple[date, str]]:
+        """Each day in the period on which a model answered that had not for some weeks, while others had."""
+        span = self.start - _MODEL_MEMORY, self.end
+        found = self.rows(
+            f"""SELECT min(quarter) * {QUARTER}::BIGINT AS first, model FROM $calls WHERE {self.answers(span)}
+            GROUP BY model, quarter // {clock.DAY // QUARTER}, quarter >= {self.start // QUARTER} ORDER BY first""",
+            span,
+        )
+        last_seen: dict[str, int] = {}
+        onsets = []
+        for at, model in found:
+            is_new = model not in last_seen or at - last_seen[model] > _MODEL_MEMORY
+            if is_new and at >= max(self.start, found[0][0] + clock.DAY // 2):
+                onsets.append((clock.day_of(at, self.zone), model))
+            last_seen[model] = at
+        return onsets
 
     def by_prompt(self, names: Sequence[str] | None = None) -> dict[int, dict[str, tuple[float, float]]]:
         """For each prompt, the least and the most that each cited name's rate can be."""
@@ -249,16 +267,21 @@ class Comparison:
                 FROM {self._current.facts} WHERE {self._either} AND name IN ({literals(names)}) GROUP BY name, cell)
             JOIN shared USING (cell) GROUP BY name, prompt)"""
 
-    def changes(self, names: Sequence[str], *, tested: int | None = None, alpha: float = ALPHA) -> dict[str, Change]:
-        """The intervals are widened for the number of names tested. A name with unjudged citations gets none."""
-        if not self.prompts or not names:
+    def brand_changes(self, alpha: float = ALPHA) -> dict[str, Change]:
+        brands = self._current.snapshot.brands
+        own, rivals = ([brand.name for brand in brands if brand.own == ours] for ours in (True, False))
+        return self.changes(alpha_shares(own, rivals, alpha))
+
+    def changes(self, alphas: Mapping[str, float]) -> dict[str, Change]:
+        """For each name, at its share of the error rate. A name with unjudged citations gets none."""
+        if not self.prompts or not (names := list(alphas)):
             return {}
         found = self._rows(f"""
             SELECT name, sum(rate_now - rate_before), sum((rate_now - rate_before) ** 2), sum(doubt)
             FROM {self._per_prompt(names)} GROUP BY name""")
         sums = dict.fromkeys(names, (0.0, 0.0, 0)) | {row[0]: row[1:] for row in found}
         return {
-            name: paired_change(self.prompts, total, squares, step=self._step, alpha=alpha / (tested or len(names)))
+            name: paired_change(self.prompts, total, squares, step=self._step, alpha=alphas[name])
             for name, (total, squares, doubt) in sums.items()
             if not doubt
         }
@@ -272,7 +295,7 @@ class Comparison:
             FROM {self._current.facts} JOIN shared USING (cell) WHERE {self._either} GROUP BY name
                 ORDER BY moved DESC, name""")
         names = [name for name, by in moved[:limit] if by > 0] + [name for name, by in moved[-limit:] if by < 0]
-        return self.changes(names, tested=len(moved))
+        return self.changes({name: ALPHA / len(moved) for name in names})
 
     def by_prompt(self, name: str) -> dict[int, tuple[float, float]]:
         """The name's rate before and now, for each prompt that cited it in either period."""

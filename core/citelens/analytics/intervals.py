@@ -55,6 +55,12 @@ def paired_change(prompts: int, total: float, squares: float, *, step: float, al
     return Change(difference, difference - half, difference + half, prompts)
 
 
+def alpha_shares(own: Sequence[str], rivals: Sequence[str], alpha: float = ALPHA) -> dict[str, float]:
+    """Weighted Bonferroni. Our own brands, the question that was asked first, get at least half of the error rate."""
+    ours = max(len(own) / (len(own) + len(rivals)), 0.5) if own else 0
+    return {name: alpha * ours / len(own) for name in own} | {name: alpha * (1 - ours) / len(rivals) for name in rivals}
+
+
 def unpaired_change(before: Sequence[float], after: Sequence[float], *, alpha: float = ALPHA) -> Change:
     """Welch's interval, for the repeats of two variants."""
     difference, units = fmean(after) - fmean(before), min(len(before), len(after))

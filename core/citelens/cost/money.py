@@ -35,7 +35,7 @@ class Currency(Struct, frozen=True):
         amount = self.amount(nano)
         digits = 0 if self.code in ("JPY", "KRW") else 2
         # One call costs less than a coin, and must not read as free.
-        if 0 < abs(amount) < 10 ** (2 - digits):
+        if 0 < abs(amount) < 10 ** (1 - digits):
             digits += 2
             if abs(amount) < 10**-digits:
                 return f"<{self.symbol}{10**-digits:.{digits}f}"

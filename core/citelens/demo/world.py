@@ -1,5 +1,6 @@
 """A fictional market for accounting software, and seeded answers about it in English and Japanese."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from random import Random
@@ -8,6 +9,10 @@ from typing import NamedTuple
 from citelens.answer import Answer, Segment, Source, Usage
 
 REDIRECT = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/simulated-"
+_GAP_BELOW = 0.02
+_FILLER = re.compile(
+    r"(?i)^(what|which|how)( is| do| can| should)?( i| the| a)? |(は|はどれ|はありますか|には|を教えて|して)?[?？]?$"
+)
 
 
 class Site(NamedTuple):
@@ -92,6 +97,7 @@ JAPANESE_PROMPTS = {
 class Phrases(NamedTuple):
     opening: str
     heading: str
+    lead_in: str
     strengths: tuple[str, ...]
     table_head: str
     table_row: str
@@ -106,6 +112,7 @@ _ENGLISH = Phrases(
     "Most small teams now keep their books in the cloud, and the leading tools "
     "differ mainly in **automation** and **price**.",
     "Leading options",
+    "**{name}** ",
     (
         "matches about {n}% of bank transactions without any manual work.",
         "is often praised for a setup that takes less than an afternoon.",
@@ -123,12 +130,13 @@ _ENGLISH = Phrases(
         "Entry plans often limit the number of users and invoices.",
     ),
     "The right choice depends on your workflow, so try two of them with last month's figures.",
-    ("2027", "reviews", "pricing", "comparison", "for small business", "pros and cons"),
+    ("2027", "reviews", "pricing", "comparison", "alternatives", "pros and cons"),
     " ",
 )
 _JAPANESE = Phrases(
     "現在はクラウド型が主流で、主な違いは**「自動化の範囲」**と**料金**にあります。",
     "主な選択肢",
+    "**{name}：**",
     (
         "銀行明細の約{n}%を自動で仕訳できます。",
         "簿記の知識がなくても半日で使い始められると評価されています。",
@@ -146,7 +154,7 @@ _JAPANESE = Phrases(
         "低価格のプランでは、利用人数に上限があることが多いです。",
     ),
     "最適なものは業務の流れによって異なるため、先月のデータで2つほど試してみてください。",
-    ("2027", "評判", "料金", "比較", "中小企業", "メリット デメリット"),
+    ("2027", "評判", "料金", "比較", "口コミ", "メリット デメリット"),
     "",
 )
 
@@ -183,11 +191,14 @@ def compose(prompt: str, engine: str, model: str, random: Random, lift: Mapping[
     cited = []
     for site, chance in zip(SITES, _tendencies(prompt), strict=True):
         moved = lift.get(site.domain, 0) if lift else 0
+        # A brand that a prompt all but never cites is never cited there: that is a gap.
+        if site.name and chance < _GAP_BELOW:
+            continue
         if random.random() < chance + moved * (1 - chance if moved > 0 else chance):
             cited.append(site)
     random.shuffle(cited)
     fan_out = max(1, min(len(prompt) % 4 + random.randint(0, 2), 6))
-    stem = prompt.rstrip("?？")[:60].lower()
+    stem = _FILLER.sub("", prompt[:200])[:60].lower()
     queries = [f"{stem} {ending}" for ending in random.sample(phrases.query_endings, fan_out)]
     luck = random.random()
     if luck < 0.07:
@@ -203,7 +214,9 @@ def compose(prompt: str, engine: str, model: str, random: Random, lift: Mapping[
     for site, name, strength in zip(listed, names, random.sample(phrases.strengths, len(listed)), strict=True):
         backing = [site] * bool(brands) + random.sample(others, min(len(others), random.randint(0, 2)))
         random.shuffle(backing)
-        writer.write(f"*   **{name}:** {strength.format(n=random.randint(70, 95))}", *backing, then="\n")
+        writer.write(
+            f"*   {phrases.lead_in.format(name=name)}{strength.format(n=random.randint(70, 95))}", *backing, then="\n"
+        )
     if len(brands) > 1 and random.random() < 0.5:
         writer.write(f"\n{phrases.table_head}\n|:--|--:|--:|\n")
         for site, name in zip(brands, names, strict=True):

@@ -1,10 +1,12 @@
 """Notices what is worth telling someone, and tells the webhook."""
 
+import json
 import logging
 from datetime import date, timedelta
 from html import escape
+from http.client import HTTPException
+from urllib.request import Request, urlopen
 
-import httpx
 from sqlalchemy import exists, select
 
 from citelens import clock
@@ -76,7 +78,7 @@ def check_citations(workspace: Workspace, now: int) -> None:
     baseline = recent.between(today - timedelta(RECENT_DAYS + BASELINE_DAYS - 1), today - timedelta(RECENT_DAYS))
 
     brands = Comparison(Citations(snapshot, recent, "brand"), baseline)
-    for name, change in brands.changes([brand.name for brand in snapshot.brands], alpha=DAILY_ALPHA).items():
+    for name, change in brands.brand_changes(DAILY_ALPHA).items():
         if change.is_real:
             before, after = brands.served_models()
             values = {"brand": name, "points": change.difference * 100, "model_changed": before != after}
@@ -125,9 +127,11 @@ def deliver(workspace: Workspace) -> None:
             "unfurl_links": False,
         }
         try:
-            httpx.post(workspace.settings.webhook_url.get_secret_value(), json=body, timeout=10).raise_for_status()
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            # The error's text holds the address, which is a secret.
+            # Not httpx, which logs each address it calls.
+            url, headers = workspace.settings.webhook_url.get_secret_value(), {"Content-Type": "application/json"}
+            urlopen(Request(url, json.dumps(body).encode(), headers), timeout=10).close()
+        except (OSError, ValueError, HTTPException) as error:
+            # The error's text may hold the address, which is a secret.
             _log.warning("The alert webhook failed: %s", type(error).__name__)
             workspace.db.change(this.values(delivered=False))
             return

@@ -127,7 +127,7 @@ class Worker:
         self._gone.set()
         self._threads[0].join()
         DBOS.destroy(workflow_completion_timeout_sec=0)
-        presence.bury_dead(self.workspace.db, leaving=self.id)
+        presence.bury_dead(self.workspace, leaving=self.id)
 
     def fill(self, slot_id: int) -> None:
         with self._lanes:
@@ -165,7 +165,7 @@ class Worker:
             runs.start_due_runs(self.workspace, clock.now())
 
     def _beat(self) -> None:
-        presence.beat(self.workspace.db, self.id, serves_schedules=self._only_run is None and self._can_call)
+        presence.beat(self.workspace, self.id, serves_schedules=self._only_run is None and self._can_call)
 
     def _keep_beating(self) -> None:
         while not self._gone.wait(presence.BEAT_SECONDS):
@@ -183,7 +183,7 @@ class Worker:
     def _recover(self) -> None:
         # Listed first: a worker that starts in between must not look dead.
         taken = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
-        living = presence.bury_dead(self.workspace.db)
+        living = presence.bury_dead(self.workspace)
         if orphans := [each.workflow_id for each in taken if each.executor_id not in living]:
             DBOS.delete_workflows(orphans)
         while self._unrecorded:

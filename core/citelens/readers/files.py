@@ -5,6 +5,7 @@ import io
 import json
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +15,7 @@ from citelens.readers import framing
 
 MAX_COMPRESSION_RATIO = 500
 _ALWAYS_ALLOWED_BYTES = 16 * 2**20
+_DAMAGE = (OSError, EOFError, zlib.error, UnicodeError)
 
 
 def open_file(path: Path) -> BinaryIO:
@@ -23,14 +25,23 @@ def open_file(path: Path) -> BinaryIO:
         raise UnreadableError(_("Cannot open {path}: {cause}.", path=path, cause=error.strerror)) from error
     if file.seekable():
         return file
+    # A pipe: held in memory, since a file is read more than once.
     with file:
-        return io.BytesIO(b"".join(_limited_pipe(file)))
+        data = file.read(framing.MAX_DOCUMENT_BYTES + 1)
+    if len(data) > framing.MAX_DOCUMENT_BYTES:
+        raise UnreadableError(_("The file is over the limit of {limit} MB.", limit=framing.MAX_DOCUMENT_BYTES // 2**20))
+    return io.BytesIO(data)
 
 
-def _limited_pipe(pipe: BinaryIO) -> Iterator[bytes]:
-    yield pipe.read(framing.MAX_DOCUMENT_BYTES)
-    if pipe.read(1):
-        raise framing.too_large()
+def _check_expansion(file: BinaryIO) -> None:
+    """A quick pass before any line is read. Damage is left for the reading to report, at its place."""
+    total = 0
+    with suppress(*_DAMAGE), gzip.GzipFile(fileobj=file) as unzipped:
+        while block := unzipped.read(2**20):
+            total += len(block)
+            if total > max(_ALWAYS_ALLOWED_BYTES, file.tell() * MAX_COMPRESSION_RATIO):
+                message = _("The file expands more than {limit} times; unzip it first if it is sound.")
+                raise UnreadableError(message.format(limit=MAX_COMPRESSION_RATIO))
 
 
 def lines(file: BinaryIO) -> Iterator[bytes]:
@@ -38,24 +49,18 @@ def lines(file: BinaryIO) -> Iterator[bytes]:
     file.seek(0)
     zipped = file.read(2) == b"\x1f\x8b"
     file.seek(0)
+    if zipped:
+        _check_expansion(file)
+        file.seek(0)
     stream: BinaryIO = gzip.GzipFile(fileobj=file) if zipped else file  # type: ignore[assignment]
-    total = 0
     try:
         encoding = json.detect_encoding(stream.read(4))
         stream.seek(0)
         for line in _encoded_lines(stream, encoding):
-            total += len(line)
             if len(line) > framing.MAX_DOCUMENT_BYTES:
                 raise framing.too_large()
-            if zipped and total > max(_ALWAYS_ALLOWED_BYTES, file.tell() * MAX_COMPRESSION_RATIO):
-                raise UnreadableError(
-                    _(
-                        "The file expands more than {limit} times; unzip it first if it is sound.",
-                        limit=MAX_COMPRESSION_RATIO,
-                    )
-                )
             yield line
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+    except _DAMAGE as error:
         raise UnreadableError(_("The file is damaged or cut short ({cause}).", cause=error)) from error
 
 

@@ -57,7 +57,7 @@ def values(lines: Iterable[bytes]) -> Iterator[Located]:
     rest = chain(head, numbered)
     if any(_SSE_START.match(line) for _number, line in head):
         yield from _server_sent(rest)
-    elif head[0][1].strip() not in (b"[", b"{") and any(_LINE_DOCUMENT.fullmatch(line.rstrip()) for _n, line in head):
+    elif _is_one_a_line([line.rstrip() for _number, line in head]):
         for number, line in rest:
             value = decode(line)
             if isinstance(value, list) and len(head) == 1:
@@ -66,6 +66,12 @@ def values(lines: Iterable[bytes]) -> Iterator[Located]:
                 yield number, value
     else:
         yield from _documents(rest)
+
+
+def _is_one_a_line(head: list[bytes]) -> bool:
+    """Any of the first lines will do, as a log may begin with a title or in the middle of a record."""
+    opens_a_document = head[0].strip() == b"{" or (head[0].lstrip().startswith(b"[") and not head[0].endswith(b"]"))
+    return not opens_a_document and any(map(_LINE_DOCUMENT.fullmatch, head))
 
 
 def _server_sent(lines: Iterable[tuple[int, bytes]]) -> Iterator[Located]:

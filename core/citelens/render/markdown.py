@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 from urllib.parse import quote
 
 from citelens.answer import Answer, Source
@@ -28,7 +29,7 @@ def _citation_points(answer: Answer) -> dict[int, tuple[int, bool]]:
     text = answer.text
     points: dict[int, tuple[int, bool]] = {}
     in_code, position, current = False, 0, None
-    for piece in cut(lay_out(text), answer.segments):
+    for piece, following in pairwise([*cut(lay_out(text), answer.segments), ""]):
         if isinstance(piece, str):
             in_code = piece == "<code>"
             continue
@@ -44,7 +45,8 @@ def _citation_points(answer: Answer) -> dict[int, tuple[int, bool]]:
         else:
             if text[run.start] == "&" and not in_code and (entity := re.match(r"&#?\w+;", text[run.start : end + 32])):
                 end = max(end, run.start + entity.end())
-            for pattern, applies in ((_CODE_END, in_code), (_LINK_END, run.in_link), (_CLOSING_MARKS, True)):
+            closes = in_code or run.in_link or following in ("</strong>", "</em>", "</s>")
+            for pattern, applies in ((_CODE_END, in_code), (_LINK_END, run.in_link), (_CLOSING_MARKS, closes)):
                 if applies and (found := pattern.match(text, end)):
                     end = found.end()
         points |= dict.fromkeys(covering, (end, run.form == "code"))

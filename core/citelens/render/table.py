@@ -86,6 +86,11 @@ def text(value: str | None, *, pick: bool = False, before: str = "", after: str 
     return Cell(value, f'{before}<span class="words">{escape(shown)}</span>{after}', pick=pick)
 
 
+def term(value: str | None) -> Cell:
+    """A short text that reads badly when broken, such as a time or a model's name."""
+    return text(value, before='<span class="whole">', after="</span>")
+
+
 def swatch(colour: str) -> str:
     return f'<span class="swatch" style="background:{colour}"></span>'
 

@@ -194,7 +194,7 @@ class Schedule(Model, table=True):
 
 class Worker(Model, table=True):
     id: str = Field(primary_key=True)
-    seen_at: int = _big()
+    alive_until: int = _big()
     serves_schedules: bool
 
 

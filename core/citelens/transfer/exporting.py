@@ -160,6 +160,7 @@ def restore_calls(connection: Connection, lines: Sequence[Exported], keep_gemini
     if not lines:
         return
     set_ids = {name: prompts.ensure_set(connection, name) for name in {line.set for line in lines} if name}
+    prompts.store_prompts(connection, {prompts.clean_prompt(line.prompt or "") for line in lines} - {""})
     rows = []
     for line in lines:
         prompt = prompts.clean_prompt(line.prompt or "")

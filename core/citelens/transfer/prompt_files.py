@@ -110,7 +110,7 @@ def _text_rows(text: str, suffix: str) -> Rows:
             if width(delimiter) > 1:
                 return table(delimiter)
         if suffix not in (".csv", ".tsv"):
-            return table("\t") if all("\t" in cells[0] for _number, cells in lines) else lines
+            return table("\t") if text.count("\t") >= len(lines) > 0 else lines
         # With no header, a delimiter is one only if it gives every row the same number of cells.
         for delimiter in _DELIMITERS:
             rows = _rows(split(delimiter))

@@ -48,9 +48,9 @@ def calls_table(
                 before='<i class="chosen"></i>' * (position == chosen),
                 after=after,
             ),
-            cells.text(visit.time(call.at)),
-            cells.text(call.model),
-            cells.text(_(ORIGIN_LABELS[call.origin])),
+            cells.term(visit.time(call.at)),
+            cells.term(call.model),
+            cells.term(_(ORIGIN_LABELS[call.origin])),
             cells.number(call.source_count if call.answer else None),
             cells.number(call.searches_made),
             cells.Cell(None, badge(_("unknown")))

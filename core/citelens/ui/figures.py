@@ -100,14 +100,12 @@ def trend(found: Trend, colours: Mapping[str, str], labels: Mapping[str, str], b
         )
     shapes: list[dict[str, Any]] = []
     notes: list[dict[str, Any]] = []
-    seen: set[str] = set()
-    for day, models in zip(days, found.models, strict=True):
-        if seen and (new := set(models) - seen):
+    for day, new in zip(days, found.new_models, strict=True):
+        if new:
             line = {"color": _GREY, "width": 1, "dash": "dot"}
             shapes.append({"type": "line", "x0": day, "x1": day, "yref": "paper", "y0": 0, "y1": 1, "line": line})
             place = {"x": day, "yref": "paper", "y": 1 - len(notes) % 3 * 0.05, "xanchor": "left", "showarrow": False}
             notes.append(place | {"text": _label(", ".join(sorted(new))), "font": {"size": 11}})
-        seen |= set(models)
     return _figure(
         traces, xaxis=axis, yaxis={"tickformat": ".0%"}, height=400, shapes=shapes, annotations=notes, showlegend=True
     )

@@ -97,7 +97,7 @@ def question_form(visit: Visit) -> None:
     prompt = st.text_area(
         _("Prompt"),
         key="prompt",
-        height=88,
+        height=68,
         placeholder=_("Ask something that needs a search"),
         label_visibility="collapsed",
         **_KEPT,
@@ -120,10 +120,12 @@ def question_form(visit: Visit) -> None:
         asked = st.button(
             _("Ask"), type="primary", icon=":material/search:", disabled=asking.is_busy(_PLACE), width=120
         )
+        beside = st.container(width=320)
     with say.errors():
         options["exclude_domains"] = tuple(parse_site(each).host for each in options.get("exclude_domains", ()))
         request = Request(prompt, model, engine, **options)
-        say.caption(f"{asking.cost_note(visit, [request], repeats)} {_budget_note(visit)}")
+        notes = (asking.cost_note(visit, [request], repeats), _budget_note(visit))
+        beside.caption("  \n".join(map(say.plain, notes)))
         if asked and asking.start(visit, _PLACE, [request], repeats):
             st.rerun()
 

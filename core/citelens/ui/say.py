@@ -31,9 +31,9 @@ def heading(text: str, help: str | None = None) -> None:
 
 
 def title(text: str, subtitle: str) -> None:
-    with st.container(gap=None):
-        st.title(text, anchor=False)
-        caption(subtitle)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(text, anchor=False, width="content")
+        st.caption(plain(subtitle), width="content")
 
 
 def info(text: str) -> None:
@@ -59,11 +59,12 @@ def show_done() -> None:
         st.toast(plain(text), icon=":material/check:")
 
 
-def figure(label: str, value: str, note: str = "", help: str | None = None) -> None:
+def figure(label: str, value: str, note: str = "", help: str | None = None, tag: tuple[str, str] | None = None) -> None:
+    """`tag` is a badge's text and colour."""
     with st.container(border=True, height="stretch", gap="xxsmall"):
         st.metric(plain(label), plain(value), help=help and plain(help))
         if note:
-            caption(note)
+            st.caption((f":{tag[1]}-badge[**{plain(tag[0])}**] " if tag else "") + plain(note))
 
 
 @contextmanager

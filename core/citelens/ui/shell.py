@@ -30,7 +30,7 @@ def monitors_title(visit: Visit) -> str:
 def notices(visit: Visit) -> None:
     """In one container, so that a notice coming or going does not move, and so redraw, the page below."""
     say.show_done()
-    with st.container():
+    with st.container(key="notices"):
         if visit.is_demo:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.badge(

@@ -83,7 +83,7 @@ class Board:
             comparison = self.comparison("brand")
             if comparison is None or not comparison.prompts:
                 return Moves({}, ([], []))
-            return Moves(comparison.changes(list(self.brands)), comparison.served_models())
+            return Moves(comparison.brand_changes(), comparison.served_models())
 
         return self.remembered("moves", compute)
 

@@ -96,8 +96,11 @@ def headline(board: Board) -> bool:
                 note,
                 _("By citation rate. Where intervals overlap, the order may be luck."),
             )
-            value = f"{numbers.points(change.difference)} · {cells.verdict(change)}" if change else numbers.DASH
-            say.figure(_("Points on the period before"), value, tables.change_note(change), tables.change_meaning())
+            value = _("{points} points", points=numbers.points(change.difference)) if change else numbers.DASH
+            verdict = (cells.verdict(change), "primary" if change.is_real else "gray") if change else None
+            say.figure(
+                _("Change on the period before"), value, tables.change_note(change), tables.change_meaning(), verdict
+            )
         if warning := tables.model_warning(board):
             say.warning(warning)
     else:

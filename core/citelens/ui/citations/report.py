@@ -98,4 +98,4 @@ def citation_report(board: Board) -> str:
             _("These are answers from the providers' APIs, which can differ from what their consumer apps show.")
         )
     )
-    return document(title, "".join(parts), styles=asset("table.css") + ".table .scroll{max-height:none}")
+    return document(title, "".join(parts), styles=asset("table.css") + ".table .scroll{max-height:none!important}")

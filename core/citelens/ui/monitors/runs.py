@@ -53,7 +53,7 @@ def _run_list(visit: Visit, watching: bool) -> None:
     recent, names = runs.recent_runs(visit.db), prompts.set_names(visit.db)
     if watching and not any(each.run.state == "running" for each in recent):
         st.rerun()
-    if watching and not visit.is_demo and not presence.is_served(visit.db):
+    if watching and not visit.is_demo and not presence.is_served(visit.workspace):
         say.warning(
             _("Nothing is serving runs and schedules. Start “citelens worker”, or a dashboard with a server-side key.")
         )

@@ -100,7 +100,7 @@ def schedule_tab(visit: Visit) -> None:
         return
     has_key, names = plans.has_server_key(visit), prompts.set_names(visit.db)
     found = visit.db.load(Schedule, order=SCHEDULE.c.id)
-    if has_key and found and not visit.is_demo and not presence.is_served(visit.db):
+    if has_key and found and not visit.is_demo and not presence.is_served(visit.workspace):
         say.warning(
             _("Nothing is serving runs and schedules. Start “citelens worker”, or a dashboard with a server-side key.")
         )
@@ -150,7 +150,7 @@ def alert_tab(visit: Visit) -> None:
                 text := describe(each, visit.preferences.currency),
                 escape(text) + badge(_("new"), "strong") * (not each.seen),
             ),
-            cells.text(visit.time(each.at)),
+            cells.term(visit.time(each.at)),
         ]
         for each in found
     ]

@@ -211,7 +211,7 @@ def upgrade() -> None:
     op.create_table(
         "worker",
         sa.Column("id", sa.String(), nullable=False),
-        sa.Column("seen_at", sa.BigInteger(), nullable=False),
+        sa.Column("alive_until", sa.BigInteger(), nullable=False),
         sa.Column("serves_schedules", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )

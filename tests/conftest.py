@@ -1,0 +1,91 @@
+import os
+import secrets
+
+import pytest
+from hypothesis import HealthCheck, settings
+from sqlalchemy import create_engine, make_url
+
+from citelens import calling
+from citelens.cli import main
+from citelens.demo.simulator import Simulator
+from citelens.settings import load_settings
+from citelens.workspace import open_workspace
+from tests.support import lacking
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+POSTGRES_URL = os.environ.get("TEST_POSTGRES_URL")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the developer's keys, settings or data."""
+    for name in list(os.environ):
+        if name.startswith(("CITELENS_", "GOOGLE_", "GEMINI_", "OPENAI_", "ANTHROPIC_", "STREAMLIT_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("CITELENS_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(calling, "FIRST_BACKOFF_SECONDS", 0.01)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def simulator(monkeypatch):
+    server = Simulator()
+    for name, value in server.environment().items():
+        monkeypatch.setenv(name, value)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def keeping(monkeypatch):
+    monkeypatch.setenv("CITELENS_KEEP_SOURCES", "true")
+
+
+@pytest.fixture
+def new_postgres():
+    """Makes an empty database, and gives its URL."""
+    if not POSTGRES_URL:
+        lacking("TEST_POSTGRES_URL names no PostgreSQL server")
+    url, names = make_url(POSTGRES_URL), []
+    engine = create_engine(url.set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT")
+    with engine.connect() as connection:
+
+        def create():
+            names.append(f"test_{secrets.token_hex(6)}")
+            connection.exec_driver_sql(f"CREATE DATABASE {names[-1]}")
+            return url.set(database=names[-1]).render_as_string(hide_password=False)
+
+        yield create
+        for name in names:
+            connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+    engine.dispose()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_database(request, monkeypatch):
+    if request.param == "postgres":
+        monkeypatch.setenv("CITELENS_DATABASE_URL", request.getfixturevalue("new_postgres")())
+    return request.param
+
+
+@pytest.fixture
+def space():
+    """Call it once the test has made its settings."""
+    return lambda: open_workspace(load_settings())
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        found = main([str(each) for each in arguments])
+        output = capsys.readouterr()
+        assert found == status, output.err
+        return output
+
+    return run
