@@ -1,6 +1,6 @@
+import ast
 from string import Formatter
 
-from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po
 
 from citelens.i18n import _, language
@@ -16,13 +16,19 @@ def placeholders(text):
     return {(name, spec) for _text, name, spec, _conversion in Formatter().parse(text) if name}
 
 
+def marked_strings():
+    """Read from the syntax tree, because Babel's extractor passes over calls inside f-strings."""
+    for path in sorted([*ROOT.glob("core/**/*.py"), *ROOT.glob("pages/*.py")]):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            name = getattr(node.func, "id", None) if isinstance(node, ast.Call) else None
+            if name == "ngettext":
+                yield node.args[0].value, node.args[1].value
+            elif name in ("_", "N_") and isinstance(node.args[0], ast.Constant):
+                yield node.args[0].value
+
+
 def test_every_string_has_its_japanese_and_none_is_left_over():
-    found = {
-        each[2]
-        for folder in ("core", "pages")
-        for each in extract_from_dir(ROOT / folder, keywords=DEFAULT_KEYWORDS, directory_filter=bool)
-    }
-    assert found == set(catalogue())
+    assert set(marked_strings()) == set(catalogue())
 
 
 def test_translations_keep_their_placeholders():

@@ -76,7 +76,7 @@ def test_figures_lead_to_their_answers_and_filters_live_in_the_url(demo, tab):
     expect(page.get_by_role("dialog").locator(".sources")).to_contain_text("quillsum.example")
     page.get_by_role("dialog").locator("td button").nth(2).click()
     expect(page.get_by_role("dialog").locator("tbody tr").nth(2).locator(".chosen")).to_have_count(1)
-    page.keyboard.press("Escape")
+    button(page, "Close").click()
 
     page.get_by_role("radio", name="7 days").click()
     button(page, "Filters").click()

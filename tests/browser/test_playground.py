@@ -36,11 +36,11 @@ def ask(page, prompt):
 def test_the_main_job(simulator, serve, tab):
     answer, events = japanese_stream()
     simulator.script.append(Reply(events=events))
-    simulator.latency = 2.5
+    simulator.latency = 6
     dashboard = serve()
     page = go(tab(dashboard), "")
     ask(page, "今日の天気は？")
-    expect(page.locator(".streaming")).to_be_visible()
+    page.wait_for_selector(".streaming")
 
     source = answer.segments[0].sources[0]
     mark, card = page.locator('mark[data-segments~="0"]').first, page.locator(f'.card[data-source="{source}"]')
