@@ -18,7 +18,7 @@ from citelens.transfer.exporting import Exported, LedgerRow, restore_calls
 from tests import naive
 
 ZONE = ZoneInfo("Asia/Kathmandu")
-FIRST = date(2026, 10, 20)
+FIRST = date(2026, 8, 25)
 PROMPTS = [None, "one", "two", "three", "four", "about Acme"]
 TAGGED = {"one", "three", "about Acme"}
 DOMAINS = ["acme.example", "acme.co.jp", "rival.example", "blog.example", "o'$calls.example", "", None]
@@ -51,7 +51,7 @@ def make(chance):
         segments[span] = (*span, numbers, [chance.choice([None, 0.0, 0.25, 0.75]) for _ in numbers])
     origin = chance.choice(["monitor", "import", "playground"])
     return naive.Made(
-        FIRST + timedelta(chance.choice([*range(12), *range(15, 50)])),
+        FIRST + timedelta(chance.choice([*range(52), *range(55, 106)])),
         origin,
         chance.choice(PROMPTS),
         "set" if origin == "monitor" and chance.random() < 0.7 else None,
@@ -115,16 +115,18 @@ def world(either_database, space):
     prompts.save_set(
         workspace.db, "set", [prompts.TaggedPrompt(text, ["tag"] * (text in TAGGED)) for text in PROMPTS[1:]]
     )
-    answers = [make(chance) for _ in range(350)]
+    answers = [make(chance) for _ in range(500)]
     with workspace.db.write() as connection:
         restore_calls(connection, [exported(each, chance) for each in answers], True)
     return Snapshot(workspace), answers
 
 
-PERIOD = (date(2026, 11, 14), date(2026, 12, 5))
+# Each period holds a whole month, for which the snapshot's sums stand in, and parts of others.
+PERIOD = (date(2026, 10, 21), date(2026, 12, 5))
 SELECTIONS = [
     Selection(),
     Selection(*PERIOD),
+    Selection(date(2026, 11, 1), date(2026, 11, 30)),
     Selection(first=PERIOD[0]),
     Selection(*PERIOD, origins=("monitor", "import")),
     Selection(*PERIOD, set_id=1),

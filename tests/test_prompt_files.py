@@ -14,7 +14,10 @@ ROWS = [
     ("Best CRM, for small teams?", ["crm"]),
     ("請求書の作り方を教えて", []),
 ]
-CSV = 'prompt,tags\r\nおすすめの会計ソフトは？,"比較, 会計"\r\n"Best CRM, for small teams?",crm\r\n請求書の作り方を教えて,\r\n'
+CSV = (
+    'prompt,tags\r\nおすすめの会計ソフトは？,"比較, 会計"\r\n'
+    '"Best CRM, for small teams?",crm\r\n請求書の作り方を教えて,\r\n'
+)
 SEMICOLONS = (
     "Tags;Question\n比較、会計;おすすめの会計ソフトは？\ncrm;Best CRM, for small teams?\n;請求書の作り方を教えて\n"
 )

@@ -107,7 +107,7 @@ def test_a_thousand_calls_survive_repeated_kills(rough, either_database, space, 
     workspace = prepare(space(), 1000)
     process = processes("run", "set", "--yes", "--repeats", "1")
     for kill_at in (150, 400, 700):
-        wait_until(lambda: answered(workspace) >= kill_at, 120)  # noqa: B023
+        wait_until(lambda: answered(workspace) >= kill_at, 120)
         process.kill()
         process = processes("run", "set", "--resume")
     status, output = ended(process)

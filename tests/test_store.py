@@ -193,7 +193,8 @@ def test_each_released_schema_opens_whole(space, cli, path):
 def test_a_migration_backs_the_file_up_first_and_a_failed_one_changes_nothing(monkeypatch, tmp_path):
     home = released_database(RELEASED[-1])
     migrations = shutil.copytree(schema.MIGRATIONS, tmp_path / "migrations")
-    script = f'from alembic import op\nrevision, down_revision = "9000", "{RELEASED[-1].stem}"\ndef upgrade():\n    op.execute("DELETE FROM prompt")\n'
+    script = f'from alembic import op\nrevision, down_revision = "9000", "{RELEASED[-1].stem}"\n'
+    script += 'def upgrade():\n    op.execute("DELETE FROM prompt")\n'
     monkeypatch.setattr(schema, "MIGRATIONS", migrations)
     (migrations / "versions" / "9000_test.py").write_text(script + "    1 / 0\n")
     with pytest.raises(ZeroDivisionError):

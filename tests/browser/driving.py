@@ -49,6 +49,12 @@ class Dashboard:
             return True
         return False
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_error):
+        self.stop()
+
     def stop(self):
         self.process.terminate()
         try:

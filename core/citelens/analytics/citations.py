@@ -16,13 +16,13 @@ from citelens.analytics.duck import literal, literals
 from citelens.analytics.intervals import ALPHA, Change, alpha_shares, level_interval, paired_change
 from citelens.analytics.selection import NO_PROMPT, Grain, Scope, Selection, bucket_start
 from citelens.analytics.snapshot import Snapshot
+from citelens.analytics.sums import BRAND_ONLY_COLUMNS, CITATION_COLUMNS
 from citelens.store.calls import QUARTER
 from citelens.store.history import Authors
 
 By = Literal["brand", "domain"]
-_SUMS = ("cited", "rank", "chars", "weighted", "segments", "leads", "score_sum", "scores")
 _MODEL_MEMORY = 35 * clock.DAY
-_BRAND_SUMS = ("pairs", "unsure", "unjudged", "mentioned", "unscanned")
+_SUMS = (*CITATION_COLUMNS, *BRAND_ONLY_COLUMNS)
 
 
 class Totals(Struct):
@@ -75,11 +75,19 @@ def _ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
+def _weighted_table(name: str, cells: str, prompt_columns: str) -> str:
+    """SQL that stores the cells with the number of their prompt's engines, and the weight of each of their answers."""
+    return f"""
+        CREATE OR REPLACE TEMP TABLE {name} AS WITH found AS MATERIALIZED ({cells})
+        SELECT *, 1 / (answers * engines) AS weight FROM found
+        JOIN (SELECT {prompt_columns}, count(*) AS engines FROM found GROUP BY ALL) USING ({prompt_columns})"""
+
+
 class Citations(Scope):
     def __init__(self, snapshot: Snapshot, selection: Selection, by: By, authors: Authors = None) -> None:
         super().__init__(snapshot, selection, authors)
         self.by = by
-        self.facts = "$brands" if by == "brand" else "$citations"
+        self.facts = "$brand_sums" if by == "brand" else "$citation_sums"
         self.hides_branded = selection.branded == "exclude" or (selection.branded == "auto" and by == "brand")
 
     def answers(self, span: tuple[int, int] | None = None) -> str:
@@ -90,13 +98,12 @@ class Citations(Scope):
     @cached_property
     def totals(self) -> Totals:
         """Also makes the table `cells`, which applies the filters on prompts to whatever joins it."""
-        self.rows(f"""
-            CREATE TEMP TABLE cells AS
-            SELECT *, count(*) OVER (PARTITION BY prompt) AS engines, 1 / (answers * engines) AS weight
-            FROM (SELECT cell, any_value(prompt) AS prompt, count(*) AS answers, sum(pairs) AS all_pairs,
-                    sum(chars) AS all_chars, sum(weighted) AS all_weighted
-                FROM $calls WHERE {self.answers()} GROUP BY cell)""")
+        cells = f"""
+            SELECT cell, any_value(prompt) AS prompt, sum(calls)::BIGINT AS answers, sum(pairs) AS all_pairs,
+                sum(chars) AS all_chars, sum(weighted) AS all_weighted
+            FROM $call_sums WHERE {self.answers()} GROUP BY cell"""
         found = self.rows(f"""
+            {_weighted_table("cells", cells, "prompt")};
             SELECT sum(answers), count(DISTINCT prompt), sum(all_pairs), sum(all_chars), sum(all_weighted),
                 sum(answers) FILTER (prompt = {NO_PROMPT}) FROM cells""")[0]
         return Totals(*(value or 0 for value in found))
@@ -116,31 +123,32 @@ class Citations(Scope):
         if not totals.answers:
             return []
         brand = self.by == "brand"
-        sums = (*_SUMS, *_BRAND_SUMS)
-        stand_ins = {} if brand else {"pairs": "sum(cited)", **dict.fromkeys(_BRAND_SUMS[1:], "0")}
-        per_cell = ", ".join(f"{stand_ins.get(name, f'sum({name})')}::DOUBLE AS all_{name}_" for name in sums)
+        # A domain is one pair an answer, and is never in doubt.
+        stand_ins = {} if brand else dict.fromkeys(BRAND_ONLY_COLUMNS, "0") | {"pairs": "sum(cited)"}
+        per_cell = ", ".join(f"{stand_ins.get(name, f'sum({name})')}::DOUBLE AS n_{name}" for name in _SUMS)
         found = self.rows(f"""
-            WITH per_cell AS (SELECT name, cell, {per_cell} FROM {self.facts}
+            WITH per_cell AS (
+                SELECT name, cell, {per_cell} FROM {self.facts}
                 WHERE {self.where()} AND {self._among(names)} GROUP BY name, cell),
-            per_prompt AS (SELECT name, sum(all_cited_ * weight) AS least,
-                sum((all_cited_ + all_unsure_) * weight) AS most,
-                    any_value(engines) - count_if(all_unscanned_ = answers) AS scanned_engines,
-                    sum(all_mentioned_ / nullif(answers - all_unscanned_, 0)) / nullif(scanned_engines, 0) AS mentions,
-                    sum(COLUMNS('^all_.*_$'))
+            per_prompt AS (
+                SELECT name, sum(n_cited * weight) AS least, sum((n_cited + n_unsure) * weight) AS most,
+                    any_value(engines) - count_if(n_unscanned = answers) AS scanned_engines,
+                    sum(n_mentioned / nullif(answers - n_unscanned, 0)) / nullif(scanned_engines, 0) AS mentions,
+                    sum(COLUMNS('^n_'))
                 FROM per_cell JOIN cells USING (cell) GROUP BY name, prompt)
             SELECT name, sum(least), sum(least ** 2), sum(most), sum(most ** 2), coalesce(sum(mentions), 0),
-                count_if(scanned_engines = 0), sum(COLUMNS('^all_.*_$'))
+                count_if(scanned_engines = 0), sum(COLUMNS('^n_'))
             FROM per_prompt GROUP BY name""")
         by_name = {row[0]: row[1:] for row in found}
         wanted = (
             names if names is not None else [each.name for each in self.snapshot.brands] if brand else list(by_name)
         )
-        rows = [self._standing(name, by_name.get(name, (0,) * (6 + len(sums)))) for name in wanted]
+        rows = [self._standing(name, by_name.get(name, (0,) * (6 + len(_SUMS)))) for name in wanted]
         return sorted(rows, key=lambda row: (-round(row.rate_min, 12), -row.rate_max, row.name))
 
     def _standing(self, name: str, values: Sequence[float]) -> Standing:
         least, least_squares, most, most_squares, mentions, unscanned_prompts, *rest = values
-        sums = dict(zip((*_SUMS, *_BRAND_SUMS), rest, strict=True))
+        sums = dict(zip(_SUMS, rest, strict=True))
         totals = self.totals
         # With nothing but citations that cannot be judged, a share of zero would be a claim.
         judged = bool(sums["cited"] or not sums["unjudged"])
@@ -167,18 +175,20 @@ class Citations(Scope):
     def trend(self, names: Sequence[str], grain: Grain) -> Trend:
         starts = self.period_buckets(grain)
         self.rows(f"CREATE OR REPLACE TEMP TABLE calendar AS FROM {self.calendar(starts, grain)}")
-        self.rows(f"""
-            CREATE OR REPLACE TEMP TABLE dated_cells AS
-            SELECT *, 1 / (answers * count(*) OVER (PARTITION BY bucket, prompt)) AS weight
-            FROM (SELECT bucket, cell, any_value(prompt) AS prompt, count(*) AS answers
-                FROM $calls JOIN calendar USING (quarter) WHERE {self.answers()} GROUP BY bucket, cell)""")
-        sizes = self.rows("SELECT bucket, count(DISTINCT prompt), sum(answers) FROM dated_cells GROUP BY bucket")
-        found = self.rows(f"""
+        cuts = [self.start, self.end, *(clock.day_start(start, self.zone) for start in starts[1:])]
+        cells = f"""
+            SELECT bucket, cell, any_value(prompt) AS prompt, sum(calls)::BIGINT AS answers
+            FROM $call_sums JOIN calendar USING (quarter) WHERE {self.answers()} GROUP BY bucket, cell"""
+        dated_cells = f"""
+            {_weighted_table("dated_cells", cells, "bucket, prompt")};
+            SELECT bucket, count(DISTINCT prompt), sum(answers) FROM dated_cells GROUP BY bucket"""
+        rates = f"""
             SELECT name, bucket, sum(rate), sum(rate ** 2)
-            FROM (SELECT name, bucket, sum(weight) AS rate
+            FROM (SELECT name, bucket, sum(cited * weight) AS rate
                 FROM {self.facts} JOIN calendar USING (quarter) JOIN dated_cells USING (bucket, cell)
-                WHERE {self.where()} AND {self._among(names)} AND cited = 1 GROUP BY name, bucket, prompt)
-            GROUP BY name, bucket""")
+                WHERE {self.where()} AND {self._among(names)} AND cited > 0 GROUP BY name, bucket, prompt)
+            GROUP BY name, bucket"""
+        sizes, found = self.rows(dated_cells, cuts), self.rows(rates, cuts)
         sums = {(name, bucket): (total, squares) for name, bucket, total, squares in found}
         trend = Trend(starts, {name: [None] * len(starts) for name in names}, [[] for _start in starts])
         for bucket, prompts, answers in sizes:
@@ -193,18 +203,18 @@ class Citations(Scope):
     def _new_models(self) -> list[tuple[date, str]]:
         """Each day in the period on which a model answered that had not for some weeks, while others had."""
         span = self.start - _MODEL_MEMORY, self.end
-        found = self.rows(
-            f"""SELECT min(quarter) * {QUARTER}::BIGINT AS first, model FROM $calls WHERE {self.answers(span)}
-            GROUP BY model, quarter // {clock.DAY // QUARTER}, quarter >= {self.start // QUARTER} ORDER BY first""",
-            span,
-        )
+        spells = f"""
+            SELECT min(quarter) * {QUARTER}::BIGINT AS first, max(last_quarter) * {QUARTER}::BIGINT, model
+            FROM $call_sums WHERE {self.answers(span)}
+            GROUP BY model, quarter // {clock.DAY // QUARTER}, quarter >= {self.start // QUARTER} ORDER BY first"""
+        found = self.rows(spells, (*span, self.start))
         last_seen: dict[str, int] = {}
         onsets = []
-        for at, model in found:
+        for at, until, model in found:
             is_new = model not in last_seen or at - last_seen[model] > _MODEL_MEMORY
             if is_new and at >= max(self.start, found[0][0] + clock.DAY // 2):
                 onsets.append((clock.day_of(at, self.zone), model))
-            last_seen[model] = at
+            last_seen[model] = max(until, last_seen.get(model, 0))
         return onsets
 
     def by_prompt(self, names: Sequence[str] | None = None) -> dict[int, dict[str, tuple[float, float]]]:
@@ -229,9 +239,9 @@ class Citations(Scope):
         """A condition on `$calls`: the counted answers that cite the name, or may; all of them for None."""
         if name is None:
             return self.answers()
-        possibly = "cited + unsure > 0" if self.by == "brand" else "true"
+        table, possibly = ("$brands", "cited + unsure > 0") if self.by == "brand" else ("$citations", "true")
         return f"""{self.answers()} AND id IN
-            (SELECT id FROM {self.facts} WHERE {self.where()} AND name = {literal(name)} AND {possibly})"""
+            (SELECT id FROM {table} WHERE {self.where()} AND name = {literal(name)} AND {possibly})"""
 
 
 class Comparison:
@@ -239,30 +249,30 @@ class Comparison:
 
     def __init__(self, current: Citations, earlier: Selection) -> None:
         self._current = current
-        self._span = current.span(earlier)[0], current.end
+        self._cuts = (*current.span(earlier), current.start, current.end)
         before, since = current.where(current.span(earlier)), current.where()
         self._later = f"({since})"
         self._either = f"(({before}) OR ({since}))"
-        self._rows(f"""
-            CREATE OR REPLACE TEMP TABLE shared AS
-            SELECT *, count(*) OVER (PARTITION BY prompt) AS engines
-            FROM (SELECT cell, any_value(prompt) AS prompt, count_if(later) AS now, count_if(NOT later) AS before
-                FROM (SELECT cell, prompt, {self._later} AS later FROM $calls
-                    WHERE {current.answers(self._span)} AND {self._either} AND prompt <> {NO_PROMPT})
-                GROUP BY cell HAVING now > 0 AND before > 0)""")
-        self.prompts, self._step = self._rows("SELECT count(DISTINCT prompt), avg(1 / least(now, before)) FROM shared")[
-            0
-        ]
+        cells = f"""
+            SELECT cell, any_value(prompt) AS prompt, sum(calls)::BIGINT AS answers,
+                sum(calls * {self._later}::INTEGER)::BIGINT AS now, answers - now AS before
+            FROM $call_sums
+            WHERE {current.answers((self._cuts[0], current.end))} AND {self._either} AND prompt <> {NO_PROMPT}
+            GROUP BY cell HAVING now > 0 AND before > 0"""
+        found = self._rows(f"""
+            {_weighted_table("shared", cells, "prompt")};
+            SELECT count(DISTINCT prompt), avg(1 / least(now, before)) FROM shared""")
+        self.prompts, self._step = found[0]
 
     def _rows(self, sql: str) -> list[Any]:
-        return self._current.rows(sql, self._span)
+        return self._current.rows(sql, self._cuts)
 
     def _per_prompt(self, names: Sequence[str]) -> str:
         doubt = "sum(unsure)" if self._current.by == "brand" else "0"
         return f"""(
             SELECT name, prompt, sum(cited_now / now / engines) AS rate_now,
                 sum((cited_ever - cited_now) / before / engines) AS rate_before, sum(doubt) AS doubt
-            FROM (SELECT name, cell, sum(cited * {self._later}::TINYINT) AS cited_now, sum(cited) AS cited_ever,
+            FROM (SELECT name, cell, sum(cited * {self._later}::INTEGER) AS cited_now, sum(cited) AS cited_ever,
                     {doubt} AS doubt
                 FROM {self._current.facts} WHERE {self._either} AND name IN ({literals(names)}) GROUP BY name, cell)
             JOIN shared USING (cell) GROUP BY name, prompt)"""
@@ -292,8 +302,8 @@ class Comparison:
             return {}
         moved = self._rows(f"""
             SELECT name, round(sum(cited / engines / CASE WHEN {self._later} THEN now ELSE -before END), 9) AS moved
-            FROM {self._current.facts} JOIN shared USING (cell) WHERE {self._either} GROUP BY name
-                ORDER BY moved DESC, name""")
+            FROM {self._current.facts} JOIN shared USING (cell) WHERE {self._either}
+            GROUP BY name ORDER BY moved DESC, name""")
         names = [name for name, by in moved[:limit] if by > 0] + [name for name, by in moved[-limit:] if by < 0]
         return self.changes({name: ALPHA / len(moved) for name in names})
 
@@ -305,6 +315,6 @@ class Comparison:
     def served_models(self) -> tuple[list[str], list[str]]:
         """Before, and now."""
         found = self._rows(f"""
-            SELECT DISTINCT model, {self._later} FROM $calls
+            SELECT DISTINCT model, {self._later} FROM $call_sums
             WHERE counted AND {self._either} AND cell IN (SELECT cell FROM shared) ORDER BY model""")
         return [model for model, later in found if not later], [model for model, later in found if later]

@@ -63,12 +63,16 @@ class Profile(Struct):
 
 def left_out(scope: Citations) -> LeftOut:
     outdated = outdated_scans(scope.database, Scanner(scope.snapshot.brands))
-    found = scope.rows(f"""
-        SELECT count_if(status IN ('failed', 'unknown')), count_if(status = 'blocked'), count_if(status = 'cut_off'),
-            count_if(status = 'complete' AND NOT sources_kept AND removed IS DISTINCT FROM 'deleted'),
-                count_if(counted),
-            count_if(counted AND removed ISNULL AND scan_id IN ({literals(outdated)}))
-        FROM $calls WHERE {scope.where()} AND {scope.prompt_condition}""")[0]
+    conditions = (
+        "status IN ('failed', 'unknown')",
+        "status = 'blocked'",
+        "status = 'cut_off'",
+        "status = 'complete' AND NOT sources_kept AND removed IS DISTINCT FROM 'deleted'",
+        "counted",
+        f"counted AND removed ISNULL AND scan_id IN ({literals(outdated)})",
+    )
+    counts = ", ".join(f"sum(calls) FILTER ({condition})" for condition in conditions)
+    found = scope.rows(f"SELECT {counts} FROM $call_sums WHERE {scope.where()} AND {scope.prompt_condition}")[0]
     failed, blocked, cut_off, without_sources, counted, awaiting = (value or 0 for value in found)
     return LeftOut(failed, blocked, cut_off, without_sources, counted - scope.totals.answers, awaiting)
 

@@ -1,9 +1,11 @@
 """The process's DuckDB, and safe SQL literals for it."""
 
+import atexit
+import shutil
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from tempfile import gettempdir
+from tempfile import mkdtemp
 
 import duckdb
 import msgspec
@@ -13,12 +15,13 @@ Cursor = duckdb.DuckDBPyConnection
 
 @cache
 def _shared() -> Cursor:
+    spill = mkdtemp(prefix="citelens-")
+    atexit.register(shutil.rmtree, spill, ignore_errors=True)
     return duckdb.connect(
         config={
             "memory_limit": "400MB",
-            "temp_directory": str(Path(gettempdir()) / "citelens-spill"),
+            "temp_directory": spill,
             "autoinstall_known_extensions": False,
-            "allocator_background_threads": True,
         }
     )
 
@@ -45,5 +48,9 @@ def json_rows(rows: Iterable[object], **columns: str) -> str:
     return f"(SELECT unnest(from_json({literal(data)}, {literal(shape)}), max_depth := 2))"
 
 
-def parquet(paths: Iterable[Path]) -> str:
+def write(cursor: Cursor, query: str, path: Path) -> None:
+    cursor.execute(f"COPY ({query}) TO {literal(path)} (FORMAT parquet, COMPRESSION lz4_raw)")
+
+
+def parquet(paths: Iterable[Path | str]) -> str:
     return f"read_parquet([{literals(paths)}], hive_partitioning = false)"

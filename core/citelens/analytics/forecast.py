@@ -14,6 +14,7 @@ from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Allowance, Spending, Spent
 from citelens.cost.estimate import assumed, expected_price, typical_call
 from citelens.engines import connection_name, split_model
+from citelens.store.calls import QUARTER
 from citelens.store.prompts import set_sizes
 from citelens.store.schedules import enabled_schedules, times_between
 
@@ -59,7 +60,7 @@ def month_forecast(snapshot: Snapshot, now: int) -> Forecast:
     unscheduled = f"set_id NOT IN ({literals([-1, *(schedule.set_id for schedule in schedules)])})"
     recent = Spending(snapshot, Selection(today - timedelta(HISTORY_DAYS), today - timedelta(1)))
     history = [spent.total_list for spent in recent.over_time("day", unscheduled).values()]
-    first_at = recent.rows('SELECT min("at") FROM $calls', (0, now))[0][0]
+    first_at = recent.rows(f"SELECT min(quarter) * {QUARTER}::BIGINT FROM $call_sums", (0, now))[0][0]
     # Days before the first call are no evidence of a quiet workspace.
     days = 0 if first_at is None else min(max((today - clock.day_of(first_at, zone)).days, 0), HISTORY_DAYS)
     history = history[len(history) - days :]

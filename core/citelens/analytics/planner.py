@@ -34,7 +34,7 @@ def measure_variation(scope: Citations) -> Variation:
     cells, rate, within = scope.rows(f"""
         SELECT count(*), avg(hits / answers), avg(hits * (answers - hits) / answers / (answers - 1))
         FROM (SELECT answers, coalesce(hits, 0) AS hits FROM cells LEFT JOIN (SELECT cell, sum(cited) AS hits
-            FROM $brands
+            FROM $brand_sums
             WHERE {scope.where()} AND name = {literal(own)} GROUP BY cell) USING (cell) WHERE answers > 1)""")[0]
     if cells < _FEWEST_CELLS or not 0 < rate < 1:
         return Variation()

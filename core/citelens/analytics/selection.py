@@ -21,8 +21,9 @@ from citelens.store.prompts import prompts_by_tag
 Grain = Literal["day", "week", "month"]
 ORIGINS = ("playground", "monitor", "import")
 NO_PROMPT = 0
-_TABLE = re.compile(r"'(?:[^']|'')*'|\$(calls|citations|queries|brands|branded)\b")
+_TABLE = re.compile(r"'(?:[^']|'')*'|\$(\w+)")
 _LAST_TIME = 2**44
+_FIRST_AND_LAST = f"min(quarter) * {QUARTER}::BIGINT, max(last_quarter) * {QUARTER}::BIGINT"
 
 
 class Selection(Struct, frozen=True):
@@ -92,16 +93,15 @@ class Scope:
         start = clock.day_start(selection.first, self.zone) if selection.first else 0
         return start, clock.day_end(selection.last, self.zone) if selection.last else _LAST_TIME
 
-    def rows(self, sql: str, span: tuple[int, int] | None = None) -> list[Any]:
-        def run() -> list[Any]:
+    def rows(self, sql: str, cuts: Sequence[int] = ()) -> list[Any]:
+        """`cuts` are the times at which the query tells rows apart; by default, the period's start and end."""
+
+        def table(found: re.Match[str]) -> str:
             # Text literals are matched too, so that a `$calls` inside one stays as it is.
-            resolved = _TABLE.sub(
-                lambda found: (
-                    self.snapshot.table(found[1], *(span or (self.start, self.end))) if found[1] else found[0]
-                ),
-                sql,
-            )
-            return self._cursor.execute(resolved).fetchall()
+            return self.snapshot.table(found[1], cuts or (self.start, self.end)) if found[1] else found[0]
+
+        def run() -> list[Any]:
+            return self._cursor.execute(_TABLE.sub(table, sql)).fetchall()
 
         try:
             return run()
@@ -164,7 +164,7 @@ class Scope:
         """Over the chosen period; where it is open, as far as there are calls."""
         first, last = self.start, self.end - 1
         if self.selection.first is None or self.selection.last is None:
-            first, last = self.rows(f'SELECT min("at"), max("at") FROM $calls WHERE {self.where()}')[0]
+            first, last = self.rows(f"SELECT {_FIRST_AND_LAST} FROM $call_sums WHERE {self.where()}")[0]
         return [] if first is None else self.buckets(grain, first, last)
 
     def call_ids(self, condition: str, limit: int, order: str = '"at" DESC') -> tuple[int, list[int]]:
@@ -180,7 +180,7 @@ class Scope:
 
 def facets(snapshot: Snapshot) -> Facets:
     found = Scope(snapshot, Selection()).rows(
-        'SELECT origin, engine, model, bool_or(counted), min("at"), max("at") FROM $calls GROUP BY ALL'
+        f"SELECT origin, engine, model, bool_or(counted), {_FIRST_AND_LAST} FROM $call_sums GROUP BY ALL"
     )
     return Facets(
         [origin for origin in ORIGINS if any(row[0] == origin for row in found)],

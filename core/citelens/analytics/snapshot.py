@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -15,9 +16,9 @@ from filelock import FileLock
 from sqlalchemy import select
 
 from citelens import clock
-from citelens.analytics import duck, month_files
+from citelens.analytics import duck, month_files, sums
+from citelens.analytics.brand_facts import write_brand_facts
 from citelens.analytics.findings import Progress
-from citelens.analytics.month_files import BRAND_TABLES, TABLES
 from citelens.errors import StorageError
 from citelens.i18n import _
 from citelens.store.brands import tracked_brands
@@ -28,8 +29,10 @@ from citelens.workspace import Workspace
 # Raise it whenever the files' columns change; the old ones are then rebuilt.
 FORMAT = 1
 # Stands first in every snapshot, so that an empty workspace has files to query.
-_EMPTY_MONTH = "0000-00"
+_EMPTY_MONTH = "1900-01"
 _GRACE_SECONDS = 120
+TABLES = ("calls", "citations", "queries", "call_sums", "citation_sums")
+BRAND_TABLES = ("brands", "branded", "brand_sums")
 
 
 class _File(msgspec.Struct):
@@ -46,6 +49,11 @@ class _Month(msgspec.Struct):
 class _Manifest(msgspec.Struct):
     format: int = FORMAT
     months: dict[str, _Month] = {}
+
+
+@cache
+def _first_day(month: str) -> date:
+    return date.fromisoformat(f"{month}-01")
 
 
 def _stamp(path: Path) -> tuple[int, int]:
@@ -75,13 +83,15 @@ class Snapshot:
         """Differs whenever any figure may."""
         return text_id(repr([file.name for month in self._manifest.months.values() for file in month.files.values()]))
 
-    def table(self, name: str, start: int = 0, end: int = 2**62) -> str:
-        """SQL for the table's files, as far as they can hold times from `start` to `end`."""
-        first, last = (f"{clock.billing_day(min(max(at, 0), 2**44)):%Y-%m}" for at in (start, end))
-        months = [month for key, month in sorted(self._manifest.months.items()) if first <= key <= last]
-        return duck.parquet(
-            self.folder / month.files[name].name for month in months or [self._manifest.months[_EMPTY_MONTH]]
-        )
+    def table(self, name: str, cuts: Sequence[int]) -> str:
+        """SQL for the table's files, from the first of the cuts to the last. No row that is a sum lies across one."""
+        first, last = (f"{clock.billing_day(min(max(at, 0), 2**44)):%Y-%m}" for at in (min(cuts), max(cuts)))
+        paths = []
+        for key in [key for key in sorted(self._manifest.months) if first <= key <= last] or [_EMPTY_MONTH]:
+            start, end = sums.middle_of(_first_day(key))
+            table = sums.SOURCES.get(name, name) if any(start < cut < end for cut in cuts) else name
+            paths.append(f"{self.folder}/{self._manifest.months[key].files[table].name}")
+        return duck.parquet(paths)
 
     def rebuild(self) -> None:
         """For damage that only reading reveals."""
@@ -160,12 +170,14 @@ class Snapshot:
             return {table: self.folder / f"{key}-{table}-{secrets.token_hex(6)}.parquet" for table in tables}
 
         if days or not old:
-            kept = {table: paths[table] for table in TABLES} if old else None
-            paths = fresh(TABLES)
+            kept, paths = paths, fresh(TABLES)
             month_files.write_month(self.workspace.db, [date.fromisoformat(day) for day in days], kept, paths, step)
         if self._rules is not None:
             paths |= fresh(BRAND_TABLES)
-            month_files.write_brand_facts(self.workspace.db, self.brands, paths)
+            write_brand_facts(self.workspace.db, self.brands, paths)
+        for table in sums.SOURCES:
+            if table in paths and paths[table] not in before:
+                sums.write_sums(table, _first_day(key), paths)
         files = {table: _File(path.name, _stamp(path)) for table, path in paths.items()}
         self._manifest.months[key] = _Month(revisions, files, self._rules or 0)
         draft = self.folder / "manifest.draft"

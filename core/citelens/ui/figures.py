@@ -18,6 +18,7 @@ from citelens.render.numbers import percent, percent_range
 from citelens.render.pieces import PALETTE
 
 _SEARCH, _TOKENS, _GREY, _RED = PALETTE[0], PALETTE[2], PALETTE[9], PALETTE[8]
+_BANDED_LINES = 2
 _DATE_AXIS = {"type": "date", "tickformat": "%m/%d", "hoverformat": "%Y-%m-%d"}
 
 
@@ -59,45 +60,40 @@ def _described(point: Point) -> str:
     return _label(f"{percent(point.rate)} ({percent_range(point.low, point.high, 0)}), n = {point.answers:,}")
 
 
-def trend(found: Trend, colours: Mapping[str, str], labels: Mapping[str, str], banded: Sequence[str]) -> go.Figure:
+def _band(days: Sequence[str], points: Sequence[Point | None], colour: str) -> dict[str, Any]:
+    """One closed shape for each unbroken stretch, so that a gap stays a gap."""
+    edge_x: list[str | None] = []
+    edge_y: list[float | None] = []
+    for known, pairs in groupby(zip(days, points, strict=True), lambda pair: bool(pair[1] and pair[1].high)):
+        if stretch := [(day, point) for day, point in pairs if point and known]:
+            edge_x += [*(day for day, _point in (*stretch, *reversed(stretch))), None]
+            edge_y += [*(point.high for _day, point in stretch), *(point.low for _day, point in stretch[::-1]), None]
+    return {"x": edge_x, "y": edge_y, "fill": "toself", "fillcolor": colour, "mode": "none", "hoverinfo": "skip"}
+
+
+def trend(found: Trend, colours: Mapping[str, str], labels: Mapping[str, str]) -> go.Figure:
+    """The lines come first, in the order of the series. The first stands out; more bands would only be mud."""
     days, axis = _days(found.starts)
     traces: list[dict[str, Any]] = []
+    bands = []
     for number, (name, points) in enumerate(found.series.items()):
-        edge_x: list[str | None] = []
-        edge_y: list[float | None] = []
-        # One closed shape for each unbroken stretch, so that a gap stays a gap.
-        for known, pairs in groupby(
-            zip(days, points, strict=True), lambda pair: bool(pair[1] and pair[1].low is not None)
-        ):
-            stretch = [(day, point) for day, point in pairs if point and known]
-            edge_x += [day for day, _point in (*stretch, *reversed(stretch))] + [None]
-            edge_y += (
-                [point.high for _day, point in stretch] + [point.low for _day, point in reversed(stretch)] + [None]
-            )
-        opacity = 0.16 if name in banded else 0.05
         group = {"type": "scatter", "legendgroup": str(number)}
-        band = {
-            "fill": "toself",
-            "fillcolor": _faint(colours[name], opacity),
-            "mode": "none",
-            "hoverinfo": "skip",
-            "showlegend": False,
+        line = {
+            "x": days,
+            "y": [point and point.rate for point in points],
+            "name": _label(labels[name]),
+            "mode": "lines+markers",
+            "line": {"color": colours[name], "width": 1.6 if number else 3},
+            "marker": {"size": 6 if len(days) < 60 else 3},
+            "text": [point and _described(point) for point in points],
+            "hovertemplate": "%{x}<br>%{text}",
+            "hoverlabel": {"namelength": -1},
         }
-        traces.append(group | band | {"x": edge_x, "y": edge_y})
-        traces.append(
-            group
-            | {
-                "x": days,
-                "y": [point and point.rate for point in points],
-                "name": _label(labels[name]),
-                "mode": "lines+markers",
-                "line": {"color": colours[name], "width": 3 if name in banded else 1.6},
-                "marker": {"size": 6 if len(days) < 60 else 3},
-                "text": [point and _described(point) for point in points],
-                "hovertemplate": "%{x}<br>%{text}",
-                "hoverlabel": {"namelength": -1},
-            }
-        )
+        traces.append(group | line)
+        if number < _BANDED_LINES:
+            band = _band(days, points, _faint(colours[name], 0.08 if number else 0.16))
+            bands.append(group | band | {"showlegend": False})
+    traces += bands
     shapes: list[dict[str, Any]] = []
     notes: list[dict[str, Any]] = []
     for day, new in zip(days, found.new_models, strict=True):

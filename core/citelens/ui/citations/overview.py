@@ -187,13 +187,11 @@ def trend(board: Board) -> None:
         say.info(_("No cited domain matches."))
         return
     found = board.trend(by, names, grain)
-    figure = figures.trend(
-        found, board.line_colours(by, names), {name: board.label(by, name) for name in names}, names[:1]
-    )
+    figure = figures.trend(found, board.line_colours(by, names), {name: board.label(by, name) for name in names})
     if point := components.chart(figure, "trend", _("Citation rate over time")):
         start = date.fromisoformat(point["x"][:10])
         period = board.selection.within(start, bucket_last(start, grain))
-        show_citing(board, by, names[point["curve_number"] // 2], period, f"{period.first} – {period.last}")
+        show_citing(board, by, names[point["curve_number"]], period, f"{period.first} – {period.last}")
     with st.container(horizontal=True, vertical_alignment="center"):
         say.caption(
             _(

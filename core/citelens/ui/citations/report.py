@@ -71,10 +71,7 @@ def citation_report(board: Board) -> str:
     if names := trend_names(board, board.main):
         trend = board.trend(board.main, names, usual_grain(board.selection, board.facets, daily_up_to=31))
         figure = figures.trend(
-            trend,
-            board.line_colours(board.main, names),
-            {name: board.label(board.main, name) for name in names},
-            names[:1],
+            trend, board.line_colours(board.main, names), {name: board.label(board.main, name) for name in names}
         )
         chart = figure.to_html(include_plotlyjs=True, full_html=False, config={"displayModeBar": False})
         parts.append(f"<h2>{escape(_('Citation rate over time'))}</h2>{chart}")

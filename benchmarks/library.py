@@ -1,0 +1,50 @@
+"""Library calls, the budget check and the snapshot"""
+
+import shutil
+
+import citelens
+from benchmarks.data import workspace_of
+from benchmarks.timing import by_size, ms, seconds, side_by_side
+from citelens import calling, clock
+from citelens.analytics.snapshot import Snapshot
+from citelens.cost import budget
+from citelens.engines.base import Request
+from citelens.store import history
+from citelens.store.preferences import read_preferences
+from tests.support import cited
+
+RESPONSE = cited(("東京です。", ["site-1.example"]))
+
+
+def _check_budget(workspace):
+    """All that a call does before it is admitted, less the commit's wait for the disk."""
+    estimate = calling.estimate(workspace, Request("Q", "gemini-3.8-flash"))
+    with workspace.db.write() as connection:
+        budget.check(connection, read_preferences(connection), clock.now(), estimate)
+
+
+def _timings(workspace):
+    found = side_by_side(
+        {
+            "`citelens.record`": lambda: citelens.record(RESPONSE, prompt="Q"),
+            "snapshot, after a new answer": lambda: Snapshot(workspace),
+            "snapshot, when current": lambda: Snapshot(workspace),
+            "History search, common word": lambda: history.search(workspace.db, None, words="料金"),
+            "History search, absent word": lambda: history.search(workspace.db, None, words="存在しない"),
+        },
+        rounds=3,
+    )
+    shutil.rmtree(workspace.home / "snapshot")
+    return found | {"snapshot, from nothing": seconds(lambda: Snapshot(workspace))}
+
+
+def run(folder, sizes):
+    workspaces = {size: workspace_of(folder, size) for size in sizes}
+    checks = side_by_side(
+        {size: lambda each=each: _check_budget(each) for size, each in workspaces.items()}, rounds=200
+    )
+    results = {}
+    for size in sizes:
+        results[size] = {name: ms(value) for name, value in _timings(workspace_of(folder, size)).items()}
+        results[size]["budget check"] = f"{ms(checks[size])} ({checks[size] / checks[sizes[0]]:.1f}×)"
+    by_size("answers", results)
