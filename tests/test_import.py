@@ -118,16 +118,16 @@ def test_twice_adds_nothing_but_two_real_calls_stay_two(either_database, keeping
 
 def test_an_interrupted_import_is_finished_by_running_it_again(either_database, keeping, space, cli, monkeypatch):
     path = write_lines("log.jsonl", [envelope(body("Same"))] * 25)
-    flush, flushes = importing.Importer.flush, iter(range(2))
+    write, batches = importing._write, iter(range(2))
 
-    def interrupted(importer):
-        if next(flushes, None) is None:
+    def interrupted(*arguments):
+        if next(batches, None) is None:
             raise KeyboardInterrupt
-        return flush(importer)
+        return write(*arguments)
 
     with monkeypatch.context() as patch:
         patch.setattr(importing, "_BATCH_ROWS", 10)
-        patch.setattr(importing.Importer, "flush", interrupted)
+        patch.setattr(importing, "_write", interrupted)
         cli("import", path, status=130)
     assert imported(cli, path) == (5, 20, [])
 

@@ -68,4 +68,4 @@ class Batch:
         with self.workspace.db.write() as connection:
             for outcome in self.outcomes:
                 if outcome.answer:
-                    calls.add_sources(connection, outcome.key, outcome.answer)
+                    calls.add_sources(connection, outcome.key, calls.pack(outcome.answer))

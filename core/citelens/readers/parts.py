@@ -10,7 +10,7 @@ from citelens.domains import domain_of_url, is_web_url, registrable
 
 Event = dict[str, Any]
 
-_REDIRECT = re.compile(r"https?://vertexaisearch\.cloud\.google\.com/")
+_REDIRECTS = ("https://vertexaisearch.cloud.google.com/", "http://vertexaisearch.cloud.google.com/")
 _GOOGLE_BOX = re.compile(r"https?://(?:www\.)?google\.com/search\b")
 _INLINE_LINK = re.compile(r"\s*\(?\[[^\n]*\]\(\S+\)\)?\s*")
 _WORD = re.compile(r"\w")
@@ -30,7 +30,7 @@ def count(value: Any) -> int:
 
 
 def is_redirect(uri: str) -> bool:
-    return _REDIRECT.match(uri) is not None
+    return uri.startswith(_REDIRECTS)
 
 
 def web_source(uri: object, title: object, domain: object = None) -> Source:

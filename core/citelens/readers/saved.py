@@ -8,8 +8,8 @@ import msgspec
 from citelens.answer import Answer
 from citelens.errors import UnreadableError
 from citelens.i18n import _
-from citelens.readers import framing
-from citelens.readers.formats import MALFORMED, check_size, read_events, reader_for, same_stream
+from citelens.readers import framing, openai
+from citelens.readers.formats import MALFORMED, check_size, read_events, same_stream
 from citelens.readers.parts import Event, optional_text
 
 EXPORT_MARKER = "citelens"
@@ -40,7 +40,10 @@ def saved_responses(values: Iterable[framing.Located]) -> Iterator[tuple[int, Sa
             stream = []
         if not stream:
             start = line
-        stream.append(value)
+        if _is_wrapped(value):
+            yield line, _attempt([value])
+        else:
+            stream.append(value)
     if stream:
         yield start, _attempt(stream)
 
@@ -79,6 +82,13 @@ def _plain(item: Any) -> Any:
     return item.model_dump(mode="json", exclude_none=True) if hasattr(item, "model_dump") else item
 
 
+def _is_wrapped(value: object) -> bool:
+    """OpenAI's stream events have a `response` too."""
+    if not isinstance(value, dict):
+        return False
+    return EXPORT_MARKER in value or ("response" in value and not ("type" in value and openai.recognises(value)))
+
+
 def _attempt(stream: list[Any]) -> Saved | UnreadableError:
     try:
         return _unwrap(stream)
@@ -92,7 +102,7 @@ def _unwrap(stream: list[Any]) -> Saved:
         raise outer
     if isinstance(outer, list):
         return saved_response(outer)
-    if not isinstance(outer, dict) or not ("response" in outer or EXPORT_MARKER in outer) or reader_for(outer):
+    if not _is_wrapped(outer):
         return Saved(read_events(stream))
     try:
         if EXPORT_MARKER in outer:

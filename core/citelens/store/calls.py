@@ -102,12 +102,12 @@ def rewrite(connection: Connection, call_id: int, at: int, **values: object) -> 
     touch(connection, [at])
 
 
-def add_sources(connection: Connection, key: str, answer: Answer) -> bool:
+def add_sources(connection: Connection, key: str, packed: str) -> bool:
     """Fill in the sources of an answer that was stored without them."""
     lacking = (CALL.c.key == key, ~CALL.c.sources_kept, CALL.c.removed.is_(None), CALL.c.answer.is_not(None))
     row = connection.execute(select(CALL.c.id, CALL.c.at).where(*lacking)).first()
     if row:
-        rewrite(connection, row.id, row.at, answer=pack(answer), sources_kept=True, links_followed=False)
+        rewrite(connection, row.id, row.at, answer=packed, sources_kept=True, links_followed=False)
     return row is not None
 
 

@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ from citelens.i18n import _
 from citelens.store.tables import Model
 
 M = TypeVar("M", bound=Model)
+_ROWS_A_STATEMENT = 1000
 _WRITER_LOCK_ID = 0x636974656C656E73
 
 
@@ -126,11 +128,16 @@ def insert(connection: Connection, table: Table) -> Any:
 
 def insert_many(connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
     """Plain values straight to the driver, passing over rows that are there already."""
-    if rows:
-        marks = ",".join(["?" if connection.dialect.name == "sqlite" else "%s"] * len(columns))
-        names = ",".join(f'"{column}"' for column in columns)
-        statement = f'INSERT INTO "{table.name}" ({names}) VALUES ({marks}) ON CONFLICT DO NOTHING'
-        connection.exec_driver_sql(statement, list(rows))
+    names = ",".join(f'"{column}"' for column in columns)
+    statement = f'INSERT INTO "{table.name}" ({names}) VALUES {{}} ON CONFLICT DO NOTHING'
+    if connection.dialect.name == "sqlite":
+        # Many rows to a statement, during which other Python threads can run.
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            chunk = rows[start : start + _ROWS_A_STATEMENT]
+            marks = ",".join([f"({','.join('?' * len(columns))})"] * len(chunk))
+            connection.exec_driver_sql(statement.format(marks), tuple(chain.from_iterable(chunk)))
+    elif rows:
+        connection.exec_driver_sql(statement.format(f"({','.join(['%s'] * len(columns))})"), list(rows))
 
 
 def storable(text: str) -> str:

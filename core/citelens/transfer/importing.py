@@ -2,14 +2,16 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from citelens import clock
 from citelens.answer import Answer
@@ -21,7 +23,7 @@ from citelens.readers.saved import Saved, saved_responses
 from citelens.readers.times import parse_time, time_of
 from citelens.settings import load_settings
 from citelens.store import calls
-from citelens.store.database import insert_many
+from citelens.store.database import Database, insert_many
 from citelens.store.prompts import clean_prompt, store_prompts, text_id
 from citelens.store.tables import CALL
 from citelens.transfer import exporting
@@ -29,12 +31,14 @@ from citelens.workspace import Workspace, open_workspace
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".sse", ".gz", ".txt", ".log")
 MAX_LISTED_REJECTIONS = 1_000
-_BATCH_ROWS = 2_000
+_BATCH_ROWS = 3_000
 _BATCH_CHARACTERS = 8_000_000
 COLUMNS = (
     *("key", "at", "origin", "author", "engine", "connection", "requested_model", "prompt_id", "status", "problem"),
     *("assumed_nano", "budgeted", "links_followed", *calls.PRICE_COLUMNS, *calls.ANSWER_COLUMNS),
 )
+_Row = tuple[Any, ...] | exporting.Exported
+_Batch = dict[str, tuple[str | None, _Row]]  # by key: the prompt, and the row
 
 
 @dataclass
@@ -56,6 +60,11 @@ class Tally:
         self.rejected += 1
         if len(self.rejections) < MAX_LISTED_REJECTIONS:
             self.rejections.append(Rejection(file, line, str(error)))
+
+    def add(self, written: "Tally") -> None:
+        self.stored += written.stored
+        self.duplicates += written.duplicates
+        self.completed += written.completed
 
     def describe(self) -> str:
         counts = {"stored": self.stored, "duplicates": self.duplicates, "rejected": self.rejected}
@@ -110,7 +119,8 @@ class Importer:
         self._now = clock.now()
         self._time = None if time is None else parse_time(time, self._zone, self._now)
         self._model = model
-        self._pending: dict[str, tuple[Answer, str | None, tuple[Any, ...] | exporting.Exported]] = {}
+        self._batch: _Batch = {}
+        self._writing: Future[Tally] | None = None
         self._characters = 0
 
     def add_file(self, name: str, file: BinaryIO, on_progress: Callable[[int], object] | None = None) -> None:
@@ -134,8 +144,8 @@ class Importer:
                     self.add(saved, lambda: f"{digest()}:{line}:{on_line}")  # noqa: B023 (called at once)
                 except UnreadableError as error:
                     self.tally.reject(name, line, error)
-                if len(self._pending) >= _BATCH_ROWS or self._characters >= _BATCH_CHARACTERS:
-                    self.flush()
+                if len(self._batch) >= _BATCH_ROWS or self._characters >= _BATCH_CHARACTERS:
+                    self._hand_over()
                     if on_progress:
                         on_progress(file.tell())
             if not line:
@@ -153,7 +163,7 @@ class Importer:
                 exporting.restore_workspace(self._workspace.db, saved.exported["workspace"])
                 return
             exported = exporting.read_line(saved, self._time_of(saved))
-            self._queue(exported.call.key, answer, prompt, exported)
+            self._queue(exported.call.key, None, exported, len(answer.text))
             return
         at = self._time_of(saved)
         answer.model = answer.model or self._model
@@ -164,9 +174,8 @@ class Importer:
         problem = None if answer.finish == "complete" else answer.finish
         call = (key, at, "import", self._author, answer.engine, "import", saved.model, prompt and text_id(prompt))
         rest = (answer.finish, problem, assumed(price), False, False)
-        self._queue(
-            key, answer, prompt, (*call, *rest, *calls.price_values(price), *calls.answer_values(answer, self._keep))
-        )
+        row = (*call, *rest, *calls.price_values(price), *calls.answer_values(answer, self._keep))
+        self._queue(key, prompt, row, len(answer.text))
 
     def _time_of(self, saved: Saved) -> int:
         at = time_of(saved, self._zone, self._now) or self._time
@@ -174,36 +183,58 @@ class Importer:
             raise UnreadableError(_("The response has no time; add a “time” to its envelope, or give one with --time."))
         return at
 
-    def _queue(self, key: str, answer: Answer, prompt: str | None, row: tuple[Any, ...] | exporting.Exported) -> None:
-        if key in self._pending:
+    def _queue(self, key: str, prompt: str | None, row: _Row, characters: int) -> None:
+        if key in self._batch:
             self.tally.duplicates += 1
         else:
-            self._pending[key] = answer, prompt, row
-            self._characters += len(answer.text)
+            self._batch[key] = prompt, row
+            self._characters += characters
+
+    def _hand_over(self) -> None:
+        """The database writes one batch while the next is being read."""
+        self._await_writing()
+        writer = ThreadPoolExecutor(1)
+        self._writing = writer.submit(copy_context().run, _write, self._workspace.db, self._batch, self._keep)
+        writer.shutdown(wait=False)
+        self._batch, self._characters = {}, 0
+
+    def _await_writing(self) -> None:
+        if self._writing:
+            writing, self._writing = self._writing, None
+            self.tally.add(writing.result())
 
     def flush(self) -> Tally:
-        if self._pending:
-            with self._workspace.db.write() as connection:
-                self._drop_known(connection)
-                store_prompts(connection, {prompt for _answer, prompt, _row in self._pending.values() if prompt})
-                rows = [row for _answer, _prompt, row in self._pending.values() if isinstance(row, tuple)]
-                insert_many(connection, CALL, COLUMNS, rows)
-                calls.touch(connection, (row[1] for row in rows))
-                exported = [row for _answer, _prompt, row in self._pending.values() if not isinstance(row, tuple)]
-                exporting.restore_calls(connection, exported, self._keep)
-            self.tally.stored += len(self._pending)
-            self._pending, self._characters = {}, 0
+        self._await_writing()
+        self.tally.add(_write(self._workspace.db, self._batch, self._keep))
+        self._batch, self._characters = {}, 0
         return self.tally
 
-    def _drop_known(self, connection: Connection) -> None:
-        known = connection.execute(select(*CALL.c["key", "sources_kept"]).where(CALL.c.key.in_(self._pending))).all()
-        for key, kept in known:
-            answer, _prompt, row = self._pending.pop(key)
-            has_sources = isinstance(row, tuple) or row.call.sources_kept
-            if self._keep and not kept and has_sources and answer.text and calls.add_sources(connection, key, answer):
-                self.tally.completed += 1
+
+def _sources_of(row: _Row) -> str | None:
+    """The packed answer, if it has its sources."""
+    if isinstance(row, tuple):
+        return row[COLUMNS.index("answer")] if row[COLUMNS.index("sources_kept")] else None
+    return calls.pack(row.answer) if row.answer and row.call.sources_kept and not row.call.removed else None
+
+
+def _write(database: Database, batch: _Batch, keep: bool | None) -> Tally:
+    tally = Tally()
+    with database.write() as connection:
+        for key, kept in connection.execute(select(*CALL.c["key", "sources_kept"]).where(CALL.c.key.in_(batch))).all():
+            _prompt, row = batch.pop(key)
+            if keep and not kept and (packed := _sources_of(row)) and calls.add_sources(connection, key, packed):
+                tally.completed += 1
             else:
-                self.tally.duplicates += 1
+                tally.duplicates += 1
+        store_prompts(connection, {prompt for prompt, _row in batch.values() if prompt})
+        rows = [row for _prompt, row in batch.values() if isinstance(row, tuple)]
+        insert_many(connection, CALL, COLUMNS, rows)
+        calls.touch(connection, (row[1] for row in rows))
+        exporting.restore_calls(
+            connection, [row for _prompt, row in batch.values() if not isinstance(row, tuple)], keep
+        )
+    tally.stored = len(batch)
+    return tally
 
 
 def record_response(
