@@ -51,6 +51,7 @@ def workbook(*sheets):
         ("p.csv", "2027年の監視リスト\n\n" + CSV.replace("\r\n", "\r")),
         ("p.csv", "sep=;\n" + SEMICOLONS),
         ("p.txt", SEMICOLONS),
+        ("p.csv", f"```csv\n{CSV}```\n"),
         ("p.tsv", NO_HEADER),
         ("p.txt", NO_HEADER.encode("utf-16")),
         ("p.csv", CSV.partition("\n")[2]),
@@ -67,7 +68,7 @@ def workbook(*sheets):
             ),
         ),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_files_as_people_save_them(name, data):
     assert read(name, data) == ROWS
@@ -78,6 +79,14 @@ def test_files_as_people_save_them(name, data):
 def test_a_plain_list_keeps_its_commas(name, header):
     texts = ["Best CRM, for small teams?", "Is 1,000 yen enough?", "Who won?"]
     assert read(name, header + "\n\n".join(texts)) == [(text, []) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Teë Tâmü-Teçvüré", "utf-8"), ("What’s the best café?", "cp1252"), ("東京の会計ソフト", "cp932")],
+)
+def test_short_files_are_not_taken_for_another_encoding(text, encoding):
+    assert read("p.txt", text.encode(encoding)) == [(text, [])]
 
 
 def test_a_quoted_prompt_may_span_lines_and_a_guarded_formula_comes_back():
@@ -92,10 +101,13 @@ def test_a_quoted_prompt_may_span_lines_and_a_guarded_formula_comes_back():
         ("p.csv", "prompt,tags\nBest CRM, for teams,crm\n", "Line 2 has more cells"),
         ("p.csv", 'prompt,tags\n"Never closed,a\nNext,b\n', "unclosed quote"),
         ("p.csv", "team,owner,wording\nSEO,Kumo,What is best?\n", "not clear which column"),
+        ("p.csv", "tags\ncrm\n", "not clear which column"),
+        ("p.csv", "Best CRM?, crm\nWho won?, sport\n", "not clear which column"),
+        ("p.txt", "Weekly list\n\nBest CRM?\nWho won?\n", "Line 1 stands apart"),
         ("p.xlsx", b"PK\x03\x04junk", "not a workbook"),
         ("p.xlsx", workbook([["One"]], [["Two"]]), "Several sheets"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_what_is_ambiguous_says_why(name, data, cause):
     with pytest.raises(UnreadableError, match=cause):

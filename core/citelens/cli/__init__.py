@@ -1,5 +1,6 @@
 """The `citelens` command. Each command imports what it needs when it runs, so that all of them start quickly."""
 
+import io
 import os
 import sys
 
@@ -26,6 +27,8 @@ app.add_typer(reports.app, name="report")
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(app(arguments, prog_name="citelens", standalone_mode=False) or 0)
     except CitelensError as error:

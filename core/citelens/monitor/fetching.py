@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html.parser import HTMLParser
 
+import chardet
 import httpx
-from charset_normalizer import from_bytes
 
 MAX_HOPS = 5
 MAX_BYTES = 256 * 1024
@@ -106,6 +106,6 @@ class Fetcher:
                     if len(body) >= MAX_BYTES or time.monotonic() > deadline:
                         break
             parser = _TitleParser()
-            parser.feed(str(from_bytes(bytes(body[:MAX_BYTES]).rpartition(b">")[0] + b">").best() or ""))
+            parser.feed(body.decode(chardet.detect(body)["encoding"] or "utf-8", "replace"))
             return " ".join(parser.title.split())[:MAX_TITLE_LENGTH] or None
         raise FetchError("too many redirects")

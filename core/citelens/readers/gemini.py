@@ -85,7 +85,7 @@ def read(events: Sequence[Event]) -> Answer:
         if _get(candidate, "urlContextMetadata"):
             used_other_tool = True
         if reason := _get(candidate, "finishReason"):
-            answer.finish_reason = optional_text(reason)
+            answer.finish_reason = reason.strip().upper()
         elif not candidate and (reason := _get(_get(event, "promptFeedback") or {}, "blockReason")):
             answer.finish, answer.finish_reason = "blocked", optional_text(reason)
         if (latest := _get(event, "usageMetadata")) and (_get(latest, "promptTokenCount") or not usage):
@@ -144,10 +144,10 @@ def _place(answer: Answer, support: Event, offsets: ByteOffsets, part_texts: Seq
     scores = _get(support, "confidenceScores") or ()
     sources: list[int] = []
     confidence: list[float | None] = []
-    for position, index in enumerate(indices):
+    for position, index in enumerate(map(int, indices)):
         if 0 <= index < len(answer.sources):
             score = scores[position] if position < len(scores) else None
-            sources.append(int(index))
+            sources.append(index)
             confidence.append(None if score is None else float(score))
 
     segment = support.get("segment") or {}

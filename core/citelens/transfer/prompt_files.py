@@ -5,11 +5,11 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import PurePath
 from unicodedata import normalize
 
-from charset_normalizer import from_bytes
+import chardet
 from msgspec import Struct
 
 from citelens.errors import UnreadableError
@@ -22,7 +22,7 @@ MAX_UNZIPPED_BYTES = 200 * 2**20
 _MAX_ROWS = 10 * MAX_SET_SIZE
 _MAX_COLUMNS = 100
 _HEADER_WITHIN = 10
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp932", "euc_jp", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "euc_jp", "cp1252"]
 _DELIMITERS = "\t;,|"
 _PROMPT_HEADER = re.compile(
     r"(search |user )?(prompts?|questions?|query|queries|keywords?)( text)?|text"
@@ -30,6 +30,8 @@ _PROMPT_HEADER = re.compile(
 )
 _TAG_HEADER = re.compile(r"(tags?|labels?|category|categories|topics?|タグ|ラベル|カテゴリー?|分類|トピック) ?\d*")
 TAG_SEPARATOR = re.compile(r"[,;|、，；\n]")
+# A byte order mark, Excel's separator hint, the fence of a pasted code block, and padding.
+_NOT_CONTENT = re.compile(r"\A\ufeff?(?:(?:sep=.|```\w*)(?=[\r\n]))?|```\s*\Z|[\0\x1a]")
 
 Rows = list[tuple[int, list[str]]]
 
@@ -85,7 +87,7 @@ def _sheet_rows(data: bytes) -> Rows:
 
 
 def _text_rows(text: str, suffix: str) -> Rows:
-    text = re.sub(r"\Asep=.\r?\n", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+    text = _NOT_CONTENT.sub("", text)
 
     def split(delimiter: str, *, strict: bool = False) -> Iterable[list[str]]:
         return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
@@ -116,7 +118,9 @@ def _text_rows(text: str, suffix: str) -> Rows:
             rows = _rows(split(delimiter))
             widths = {len(cells) for _number, cells in rows}
             in_prose = delimiter == "," and all(", " in cells[0] and '"' not in cells[0] for _number, cells in lines)
-            if len(widths) == 1 and widths != {1} and not in_prose:
+            if len(widths) == 1 and widths != {1}:
+                if in_prose:
+                    raise _no_prompt_column()
                 return table(delimiter)
             if delimiter != "," and sum(len(cells) > 1 for _number, cells in rows) > len(rows) / 2:
                 raise _no_prompt_column()
@@ -136,6 +140,16 @@ def _no_prompt_column() -> UnreadableError:
     return UnreadableError(
         _("It is not clear which column holds the prompts; add a header row with “prompt” and “tags”.")
     )
+
+
+def _refuse_stray_heading(rows: Rows) -> None:
+    """With no header to start from, a title could not be told from a prompt."""
+    if rows and any(_TAG_HEADER.fullmatch(_heading(cell)) for cell in rows[0][1]):
+        raise _no_prompt_column()
+    gaps = [position for position, (before, after) in enumerate(pairwise(rows), 1) if after[0] - before[0] > 1]
+    if gaps == [1] and len(rows) > 2 and not "".join(rows[0][1][:1]).endswith(("?", "？", ".", "。")):
+        message = _("Line {line} stands apart, like a title; remove it, or put a header “prompt” above the prompts.")
+        raise UnreadableError(message.format(line=rows[0][0]))
 
 
 def _columns(rows: Rows) -> tuple[Rows, int, list[int]]:
@@ -160,6 +174,7 @@ def _columns(rows: Rows) -> tuple[Rows, int, list[int]]:
                     )
                 )
         return data, named[0], [column for column, heading in enumerate(headings) if _TAG_HEADER.fullmatch(heading)]
+    _refuse_stray_heading(rows)
     filled: dict[int, list[str]] = {}
     for _number, cells in rows:
         for column, cell in enumerate(cells):
@@ -207,7 +222,10 @@ def read_prompt_file(name: str, data: bytes) -> PromptFile:
         return _prompts(_sheet_rows(data))
     if suffix in (".json", ".jsonl"):
         raise UnreadableError(_("Prompts are read from text, CSV, TSV or xlsx, not from JSON."))
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS).best()
-    if decoded is None:
-        raise UnreadableError(_("The file is not text in an encoding that can be told; save it as UTF-8."))
-    return read_prompt_text(str(decoded), suffix)
+    try:
+        text = data.decode(
+            chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=MAX_FILE_BYTES)["encoding"] or ""
+        )
+    except (LookupError, UnicodeError) as error:
+        raise UnreadableError(_("The file is not text in an encoding that can be told; save it as UTF-8.")) from error
+    return read_prompt_text(text, suffix)
