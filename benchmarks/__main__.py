@@ -28,6 +28,8 @@ with tempfile.TemporaryDirectory() as scratch:
     ]:
         del os.environ[name]
     os.environ |= {"HOME": scratch, "CITELENS_KEEP_SOURCES": "true", "CITELENS_FAVICONS": "false"}
+    # As after an ordinary install, commands start from cached bytecode.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.chdir(scratch)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     for module in modules:

@@ -55,6 +55,6 @@ def chromium():
 
 
 def open_tab(browser, dashboard):
-    page = browser.new_context(base_url=dashboard.url, viewport={"width": 1360, "height": 1000}).new_page()
+    page = browser.new_page(base_url=dashboard.url, viewport={"width": 1360, "height": 1000})
     page.set_default_timeout(300_000)
     return page

@@ -1,10 +1,11 @@
 """Writes one Pacific month of the snapshot: its calls, citations and queries."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
+from itertools import islice
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import Integer, bindparam, select
 
 from citelens import clock
 from citelens.analytics import duck, findings
@@ -15,7 +16,7 @@ from citelens.store.tables import CALL, FINDING
 
 # Every row repeats its call's filter columns, so that no query joins the large tables.
 FILTERED_BY = "id, quarter, cell, origin, set_id, engine, model"
-_FETCH_SIZE = 20_000
+_FETCH_SIZE = 10_000
 
 _TEXTS = ("key", "origin", "author", "engine", "connection", "model", "status", "problem", "pool", "removed")
 _COUNTS = (
@@ -36,10 +37,11 @@ _FETCHED = {
     "sources_kept": "bool",
     "scan_id": "int64",
     "body": "string",
+    "day": "int32",
 }
-_QUERY = select(*(FINDING.c.get(name, CALL.c.get(name)) for name in _FETCHED)).select_from(  # type: ignore[arg-type]
-    CALL.outerjoin(FINDING, FINDING.c.call_id == CALL.c.id)
-)
+_DAY = bindparam("day", type_=Integer).label("day")
+_COLUMNS = {column.name: column for column in (*CALL.c, *FINDING.c, _DAY)}
+_QUERY = select(*(_COLUMNS[name] for name in _FETCHED)).outerjoin_from(CALL, FINDING, FINDING.c.call_id == CALL.c.id)
 _BODY = """{"mentions": ["VARCHAR"], "queries": ["VARCHAR"], "cited": [{
     "domain": "VARCHAR", "rank": "INTEGER", "page": "VARCHAR", "chars": "DOUBLE", "weighted": "DOUBLE",
     "segments": ["INTEGER"], "leads": "INTEGER", "score_sum": "DOUBLE", "scores": "INTEGER",
@@ -59,16 +61,16 @@ _FROM_PARSED = {
             len(list_distinct([c.domain FOR c IN coalesce(found.cited, [])]))::INTEGER AS pairs,
             coalesce(list_sum([c.chars FOR c IN found.cited]), 0) AS chars,
             coalesce(list_sum([c.weighted FOR c IN found.cited]), 0) AS weighted,
-            1 AS calls, quarter AS last_quarter, {day} AS day
+            1 AS calls, quarter AS last_quarter
         FROM parsed""",
     "citations": f"""
         SELECT {FILTERED_BY}, c.domain AS name, c.page AS page, (c.further IS NULL)::INTEGER AS cited, c.rank AS place,
             (CASE WHEN c.further THEN 0 ELSE c.rank END)::INTEGER AS rank, coalesce(c.chars, 0) AS chars,
             coalesce(c.weighted, 0) AS weighted, coalesce(c.segments, []) AS segment_list,
             coalesce(c.domain_segments, 0) AS segments, coalesce(c.leads, 0) AS leads,
-            coalesce(c.score_sum, 0) AS score_sum, coalesce(c.scores, 0) AS scores, {{day}} AS day
-        FROM (SELECT {FILTERED_BY}, unnest(found.cited) AS c FROM parsed WHERE counted)""",
-    "queries": f"SELECT {FILTERED_BY}, prompt, author, unnest(found.queries) AS query, {{day}} AS day FROM parsed",
+            coalesce(c.score_sum, 0) AS score_sum, coalesce(c.scores, 0) AS scores, day
+        FROM (SELECT {FILTERED_BY}, day, unnest(found.cited) AS c FROM parsed WHERE counted)""",
+    "queries": f"SELECT {FILTERED_BY}, prompt, author, unnest(found.queries) AS query, day FROM parsed",
 }
 # Free searches go to the earliest calls of each pool, whatever order they were stored in.
 _WITH_ALLOWANCE = """
@@ -87,7 +89,7 @@ _FINAL = {
 }
 
 
-def _stage(cursor: Cursor, rows: Sequence[Sequence[object]], day: int, verb: str) -> None:
+def _stage(cursor: Cursor, rows: Sequence[Sequence[object]], verb: str) -> None:
     import pyarrow
 
     columns = zip(*rows, strict=True) if rows else [()] * len(_FETCHED)
@@ -95,7 +97,17 @@ def _stage(cursor: Cursor, rows: Sequence[Sequence[object]], day: int, verb: str
     cursor.register("fetched", pyarrow.table(arrays))
     cursor.execute(_PARSE)
     for table, query in _FROM_PARSED.items():
-        cursor.execute(f"{verb.format(f'month_{table}')} {query.format(day=day)}")
+        cursor.execute(f"{verb.format(f'month_{table}')} {query}")
+
+
+def _day_rows(database: Database, days: Sequence[date], on_day: Callable[[], None]) -> Iterator[Sequence[object]]:
+    for day in days:
+        in_day = (CALL.c.at >= clock.day_start(day, clock.PACIFIC), CALL.c.at < clock.day_end(day, clock.PACIFIC))
+        findings.analyse_new(database, *in_day)
+        with database.read() as connection:
+            options = {"yield_per": _FETCH_SIZE}
+            yield from connection.execute(_QUERY.where(*in_day), {"day": day.day}, execution_options=options)
+        on_day()
 
 
 def write_month(
@@ -107,18 +119,13 @@ def write_month(
 ) -> None:
     """The old files, with the changed days read again from the database."""
     with duck.cursor() as cursor:
-        _stage(cursor, [], 0, "CREATE TEMP TABLE {} AS")
+        _stage(cursor, [], "CREATE TEMP TABLE {} AS")
         for table in _FINAL if old else ():
             columns = "* EXCLUDE (free, paid_search_nano)" if table == "calls" else "*"
             kept = f"day NOT IN ({literals(day.day for day in changed_days)})"
             cursor.execute(f"INSERT INTO month_{table} SELECT {columns} FROM {parquet([old[table]])} WHERE {kept}")
-        for day in changed_days:
-            in_day = (CALL.c.at >= clock.day_start(day, clock.PACIFIC), CALL.c.at < clock.day_end(day, clock.PACIFIC))
-            findings.analyse_new(database, *in_day)
-            with database.read() as connection:
-                result = connection.execution_options(yield_per=_FETCH_SIZE).execute(_QUERY.where(*in_day))
-                for rows in result.partitions():
-                    _stage(cursor, rows, day.day, "INSERT INTO {}")
-            on_day()
+        rows = _day_rows(database, changed_days, on_day)
+        while batch := list(islice(rows, _FETCH_SIZE)):
+            _stage(cursor, batch, "INSERT INTO {}")
         for table, query in _FINAL.items():
             duck.write(cursor, query, new[table])

@@ -1,5 +1,6 @@
 """The `citelens` command. Each command imports what it needs when it runs, so that all of them start quickly."""
 
+import gc
 import io
 import os
 import sys
@@ -27,6 +28,8 @@ app.add_typer(reports.app, name="report")
 
 
 def main(arguments: list[str] | None = None) -> int:
+    # At the default threshold, a fifth of the time spent importing libraries goes on collecting nothing.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -35,7 +35,7 @@ def _work(stopping: threading.Event) -> None:
             import_module("citelens.ui.playground")
             if stopping.wait(delay):
                 return
-            for module in ("citelens.ui.citations.page", "scipy.special", "pyarrow"):
+            for module in ("citelens.ui.citations.page", "citelens.ui.cost.spending", "scipy.special", "pyarrow"):
                 import_module(module)
             if not workspace.settings.worker:
                 return
@@ -53,6 +53,8 @@ def _work(stopping: threading.Event) -> None:
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     """The worker starts on a thread of its own: DBOS cannot be launched from the event loop."""
+    # The server's loop waits this long for each turn while any thread computes; at 5 ms, pages crawl during a run.
+    sys.setswitchinterval(0.0005)
     stopping = threading.Event()
     starter = threading.Thread(target=_work, args=[stopping], daemon=True)
     starter.start()

@@ -1,5 +1,6 @@
 """The model picker, with names listed from each engine's API in the background."""
 
+import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -13,6 +14,7 @@ from citelens.i18n import _
 from citelens.ui.session import Visit
 
 _LISTING_SECONDS = 15
+_FIRST_PAINT_SECONDS = 0.6
 _pool = ThreadPoolExecutor(4, thread_name_prefix="models")
 
 
@@ -20,12 +22,18 @@ def list_models(connection: Connection) -> list[str]:
     return engines.caller(connection.engine).models(replace(connection, timeout=_LISTING_SECONDS))
 
 
+def _list_after_first_paint(connection: Connection) -> list[str]:
+    """Loading an SDK takes a second of the processor, which the page needs first."""
+    time.sleep(_FIRST_PAINT_SECONDS)
+    return list_models(connection)
+
+
 def _listings(visit: Visit) -> dict[str, Future[list[str]]]:
     listings: dict[str, Future[list[str]]] = st.session_state.setdefault("model_listings", {})
     for engine in visit.engines():
         if engine not in listings:
             try:
-                listings[engine] = _pool.submit(list_models, visit.connect(engine))
+                listings[engine] = _pool.submit(_list_after_first_paint, visit.connect(engine))
             except CitelensError:
                 continue
     return listings
