@@ -1,6 +1,8 @@
 import streamlit as st
+from starlette.middleware import Middleware
 
 from citelens.ui.background import lifespan
+from citelens.ui.downloads import DownloadGate
 
 # Through the shell, so that a cold link to any page meets the same navigation and sign-in.
-app = st.App("pages/_shell.py", lifespan=lifespan)
+app = st.App("pages/_shell.py", lifespan=lifespan, middleware=[Middleware(DownloadGate)])

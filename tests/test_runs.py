@@ -218,6 +218,29 @@ def test_a_cancelled_run_asks_nothing_more(simulator, space):
     assert not simulator.received
 
 
+def test_a_stall_that_holds_up_every_worker_buries_none(either_database, space):
+    workspace = space()
+    for name in "ab":
+        presence.beat(workspace, name, serves_schedules=True)
+    workspace.db.change(WORKER.update().values(alive_until=clock.now() - 1))
+    assert presence.bury_dead(workspace, "a") == {"a", "b"}
+    presence.beat(workspace, "a", serves_schedules=True)
+    assert presence.bury_dead(workspace, "a") == {"a", "b"}
+    workspace.db.change(WORKER.update().where(WORKER.c.id == "b").values(alive_until=clock.now() - 1))
+    assert presence.bury_dead(workspace, "a") == {"a"}
+
+
+def test_a_deleted_set_takes_its_schedules_and_leaves_its_history(simulator, either_database, space):
+    workspace = prepare(space(), 1)
+    prompts.save_set(workspace.db, "unused", [prompts.TaggedPrompt("Never asked")])
+    schedules.add_schedule(workspace.db, Schedule(set_id=1, models=[MODEL], repeats=1, frequency="daily", author="x"))
+    runs.start_run(workspace, 1, [MODEL], 1, "x")
+    for set_id in (1, 2):
+        prompts.delete_set(workspace.db, set_id)
+    assert (prompts.set_names(workspace.db), prompts.set_sizes(workspace.db)) == ({1: "set"}, {})
+    assert schedules.enabled_schedules(workspace.db) == []
+
+
 def test_a_worker_back_from_the_dead_adds_its_cost_but_no_second_answer(simulator, either_database, space):
     workspace = prepare(space(), 1)
     simulator.script.append(Reply(hang=1.5))
@@ -225,7 +248,7 @@ def test_a_worker_back_from_the_dead_adds_its_cost_but_no_second_answer(simulato
     sleeper = threading.Thread(target=work_through, args=[workspace])
     sleeper.start()
     wait_until(lambda: simulator.received)
-    presence.bury_dead(workspace)
+    presence.bury_dead(workspace, "another")
     work_through(workspace)
     sleeper.join()
     late, kept = workspace.db.rows(select(CALL).order_by(CALL.c.id))

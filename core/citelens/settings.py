@@ -30,10 +30,10 @@ class Settings(BaseSettings):
     demo: bool = False
     model: str = "gemini-3.8-flash"
     timeout: float = Field(default=180, gt=0, le=1800)
-    concurrency: int = Field(default=8, ge=1, le=200)
+    concurrency: int = Field(default=8, ge=1, le=100)
     requests_per_minute: int = Field(default=0, ge=0)
     worker: bool = True
-    worker_timeout: float = Field(default=20, ge=5)
+    worker_timeout: float = Field(default=20, ge=10)
     favicons: bool = True
     webhook_url: SecretStr | None = None
     admins: str = ""

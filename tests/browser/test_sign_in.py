@@ -94,6 +94,8 @@ def test_roles_and_privacy(data, shared, tab):
     for content in (table.value.path().read_bytes(), gzip.decompress(export.value.path().read_bytes())):
         assert (b"Shared prompt" in content, b"Private prompt" in content) == (True, False)
 
+    assert httpx.get(export.value.url).status_code == 403
+
     viewer = sign_in(tab(shared), "viewer@client.example")
     for view in (*EVERY_VIEW, f"?asked={data}", "citations?origin=all&view=profile"):
         go(viewer, view)

@@ -14,7 +14,7 @@ from citelens.analytics.measures import cited_domain
 from citelens.analytics.mentions import Scanner
 from citelens.answer import Source
 from citelens.domains import Site, parse_site, site_holds
-from citelens.render.layout import Form, lay_out, quote_segments
+from citelens.layout import Form, lay_out, quote_segments
 from citelens.store import calls, history
 
 SENTENCE_SAMPLE = 200

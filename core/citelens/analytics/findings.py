@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 from citelens.analytics.measures import Cited, citations, support
 from citelens.analytics.mentions import Scanner
 from citelens.answer import Answer
-from citelens.render.layout import lay_out, visible_text
+from citelens.layout import lay_out, visible_text
 from citelens.store import calls
 from citelens.store.brands import tracked_brands
 from citelens.store.database import Database, insert_many, save

@@ -8,7 +8,7 @@ from math import exp
 from msgspec import Struct
 
 from citelens.answer import Answer, Segment, Source
-from citelens.render.layout import Layout, cut
+from citelens.layout import Layout, cut
 
 UNKNOWN_DOMAIN = ""
 _TRACKING = re.compile(r"#.*|(?<=[?&])utm_[^&#]*&?")

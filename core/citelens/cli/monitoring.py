@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 prompts_app = typer.Typer(help="Keep sets of prompts to monitor.")
 
-Concurrency = Annotated[int | None, typer.Option(min=1, max=200, help="Calls at once in this process; 8 by default.")]
+Concurrency = Annotated[int | None, typer.Option(min=1, max=100, help="Calls at once in this process; 8 by default.")]
 EXIT_SOME_FAILED, EXIT_STOPPED = 3, 4
 
 

@@ -31,11 +31,15 @@ def every_minute(workspace: Workspace) -> None:
 def every_day(workspace: Workspace) -> None:
     retention.apply_retention(workspace, clock.now())
     rescan(workspace.db)
+    alerts.check_citations(workspace, clock.now())
     Snapshot(workspace).remove_old_files()
 
 
 def after_run(workspace: Workspace) -> None:
     now = clock.now()
+    # A workspace that is driven by cron alone has no daily chores.
+    retention.apply_retention(workspace, now)
+    expire_reservations(workspace, now)
     alerts.check_budget(workspace, now)
     alerts.check_citations(workspace, now)
     alerts.deliver(workspace)

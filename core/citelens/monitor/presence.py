@@ -1,6 +1,9 @@
-"""Which workers are alive."""
+"""Which workers are alive.
 
-from sqlalchemy import exists, select
+A worker whose own heartbeat is late cannot judge the others': the database, or the machine, may have stalled for all.
+"""
+
+from sqlalchemy import Connection, exists, select
 
 from citelens import clock
 from citelens.monitor.slots import release
@@ -11,19 +14,37 @@ from citelens.workspace import Workspace
 BEAT_SECONDS = 2
 
 
+def _timeout(workspace: Workspace) -> int:
+    return round(workspace.settings.worker_timeout * clock.SECOND)
+
+
+def _is_late(workspace: Workspace, connection: Connection, worker: str) -> bool:
+    late = WORKER.c.alive_until < clock.now() + _timeout(workspace) // 2
+    return bool(connection.scalar(select(exists().where(WORKER.c.id == worker, late))))
+
+
 def beat(workspace: Workspace, worker: str, *, serves_schedules: bool) -> None:
-    until = clock.now() + round(workspace.settings.worker_timeout * clock.SECOND)
     with workspace.db.write() as connection:
+        until = clock.now() + _timeout(workspace)
+        if _is_late(workspace, connection, worker):
+            connection.execute(WORKER.update().values(alive_until=until))
         save(connection, Worker(id=worker, alive_until=until, serves_schedules=serves_schedules))
 
 
-def bury_dead(workspace: Workspace, leaving: str | None = None) -> set[str]:
+def bury_dead(workspace: Workspace, judge: str) -> set[str]:
     """Frees what dead workers had claimed. Returns the living."""
     with workspace.db.write() as connection:
-        connection.execute(WORKER.delete().where((WORKER.c.alive_until <= clock.now()) | (WORKER.c.id == leaving)))
+        if not _is_late(workspace, connection, judge):
+            connection.execute(WORKER.delete().where(WORKER.c.alive_until <= clock.now()))
         living = set(connection.scalars(select(WORKER.c.id)))
         release(connection, SLOT.c.worker.not_in(living))
     return living
+
+
+def leave(workspace: Workspace, worker: str) -> None:
+    with workspace.db.write() as connection:
+        connection.execute(WORKER.delete().where(WORKER.c.id == worker))
+        release(connection, SLOT.c.worker == worker)
 
 
 def is_served(workspace: Workspace) -> bool:

@@ -126,8 +126,9 @@ class Worker:
         self._lanes.release(self._concurrency)
         self._gone.set()
         self._threads[0].join()
+        _logging_errors(_forget_ended_workflows)
         DBOS.destroy(workflow_completion_timeout_sec=0)
-        presence.bury_dead(self.workspace, leaving=self.id)
+        presence.leave(self.workspace, self.id)
 
     def fill(self, slot_id: int) -> None:
         with self._lanes:
@@ -147,12 +148,7 @@ class Worker:
         # Ticks that queued up while nothing was serving collapse into one.
         if self._minute.acquire(blocking=False):
             try:
-                ended = DBOS.list_workflows(
-                    status=["SUCCESS", "ERROR"], load_input=False, load_output=False, limit=20_000
-                )
-                DBOS.delete_workflows(
-                    [each.workflow_id for each in ended if each.name == "fill_slot" or _is_old(each.created_at)]
-                )
+                _forget_ended_workflows()
                 chores.every_minute(self.workspace)
             finally:
                 self._minute.release()
@@ -183,7 +179,7 @@ class Worker:
     def _recover(self) -> None:
         # Listed first: a worker that starts in between must not look dead.
         taken = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
-        living = presence.bury_dead(self.workspace)
+        living = presence.bury_dead(self.workspace, self.id)
         if orphans := [each.workflow_id for each in taken if each.executor_id not in living]:
             DBOS.delete_workflows(orphans)
         while self._unrecorded:
@@ -228,6 +224,8 @@ class Worker:
                 DBOS.enqueue_workflow(queue, _fill_slot, slot_id)
 
 
-def _is_old(created_at: int | None) -> bool:
+def _forget_ended_workflows() -> None:
     """A tick's row keeps other workers from firing it again, so it stays a while."""
-    return (created_at or 0) < clock.now() - clock.HOUR
+    ended = DBOS.list_workflows(status=["SUCCESS", "ERROR"], load_input=False, load_output=False, limit=20_000)
+    old = clock.now() - clock.HOUR
+    DBOS.delete_workflows([each.workflow_id for each in ended if each.name != "chore" or (each.created_at or 0) < old])

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from citelens.answer import Answer, Source
 from citelens.domains import is_web_url
-from citelens.render.layout import cut, lay_out
+from citelens.layout import cut, lay_out
 
 _CLOSING_MARKS = re.compile(r"[*_~]*")
 _CODE_END = re.compile(r"[^`]*`+")

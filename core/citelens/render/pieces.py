@@ -6,7 +6,7 @@ from pathlib import Path
 
 from citelens.domains import is_web_url
 from citelens.i18n import _, language
-from citelens.render.layout import LINK_ATTRIBUTES
+from citelens.layout import LINK_ATTRIBUTES
 
 # The first is our own brand's. All are told apart on both themes.
 PALETTE = ("#6366f1", "#e8833a", "#12a594", "#d6409f", "#b59400", "#3e9be0", "#5a9e3a", "#ad7f58", "#e5484d", "#8b8d98")

@@ -9,7 +9,7 @@ from citelens.analytics.intervals import Change
 from citelens.cost.money import Currency
 from citelens.i18n import _
 from citelens.render import numbers, pieces
-from citelens.transfer.spreadsheet import to_csv
+from citelens.render.spreadsheet import to_csv
 
 _SHOWN_LENGTH = 160
 

@@ -12,8 +12,8 @@ from citelens.answer import Answer, Segment
 from citelens.cost.money import Currency
 from citelens.cost.prices import Price
 from citelens.i18n import N_, _, ngettext
+from citelens.layout import lay_out, quote_segments
 from citelens.render.highlight import highlight
-from citelens.render.layout import lay_out, quote_segments
 from citelens.render.numbers import DASH, number, percent, seconds
 from citelens.render.pieces import PALETTE, asset, badge, bar, document, link, steps, track, unwanted_badge
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.store.database import Database, insert_many, load, save, storable
-from citelens.store.tables import CALL, PROMPT, PROMPT_SET, SET_ITEM, SLOT, PromptSet
+from citelens.store.tables import CALL, PROMPT, PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT, PromptSet
 
 MAX_SET_SIZE = 20_000
 MAX_MONITORED_LENGTH = 20_000
@@ -125,6 +125,18 @@ def save_set(database: Database, name: str, prompts: Sequence[TaggedPrompt], *, 
         ]:
             connection.execute(SET_ITEM.insert(), rows)
     return len({prompt.text for prompt in after} - {prompt.text for prompt in before})
+
+
+def delete_set(database: Database, set_id: int) -> None:
+    """With its schedules. A set that has been run is emptied instead, since past figures go by its name and tags."""
+    with database.write() as connection:
+        connection.execute(SCHEDULE.delete().where(SCHEDULE.c.set_id == set_id))
+        in_set = SET_ITEM.c.set_id == set_id
+        if any(connection.scalar(select(exists().where(table.c.set_id == set_id))) for table in (RUN, CALL)):
+            connection.execute(SET_ITEM.update().where(in_set).values(position=None))
+        else:
+            connection.execute(SET_ITEM.delete().where(in_set))
+            connection.execute(PROMPT_SET.delete().where(PROMPT_SET.c.id == set_id))
 
 
 def prompts_by_tag(database: Database) -> dict[str, set[int]]:

@@ -14,8 +14,8 @@ from msgspec import Struct
 
 from citelens.errors import UnreadableError
 from citelens.i18n import _
+from citelens.render.spreadsheet import FORMULA
 from citelens.store.prompts import MAX_SET_SIZE, TaggedPrompt, clean_prompt, merge_duplicates
-from citelens.transfer.spreadsheet import FORMULA
 
 MAX_FILE_BYTES = 20 * 2**20
 MAX_UNZIPPED_BYTES = 200 * 2**20

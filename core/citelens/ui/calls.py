@@ -10,8 +10,8 @@ from citelens.analytics.selection import NO_PROMPT, Scope
 from citelens.cost.ledger import cost_of
 from citelens.engines.problems import LABELS
 from citelens.i18n import N_, _
+from citelens.layout import lay_out, visible_text
 from citelens.render import table as cells
-from citelens.render.layout import lay_out, visible_text
 from citelens.render.pieces import badge
 from citelens.store import history
 from citelens.ui import components, say

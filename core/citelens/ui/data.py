@@ -11,7 +11,7 @@ from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.render import table as cells
 from citelens.transfer.exporting import export_lines
-from citelens.transfer.importing import Importer, Tally, holds_gemini
+from citelens.transfer.importing import SUFFIXES, Importer, Tally, holds_gemini
 from citelens.ui import asking, components, say
 from citelens.ui.session import Visit
 
@@ -44,7 +44,13 @@ def import_form(visit: Visit) -> None:
             else _("Viewers cannot change anything. Ask an admin for the member role.")
         )
         return
-    files = st.file_uploader(_("Files"), accept_multiple_files=True, label_visibility="collapsed")
+    whole_folder = st.toggle(_("A whole folder"))
+    files = st.file_uploader(
+        _("Files"),
+        SUFFIXES if whole_folder else None,
+        "directory" if whole_folder else True,
+        label_visibility="collapsed",
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         today = clock.day_of(clock.now(), visit.preferences.zone)
         day = st.date_input(
@@ -75,10 +81,7 @@ def import_form(visit: Visit) -> None:
     if "imported" in st.session_state:
         _show(st.session_state["imported"])
     say.caption(
-        _(
-            "For folders, or files over 200 MB, use “citelens import”. To give a response "
-            "its prompt and time, wrap it like this:"
-        )
+        _("For files over 200 MB, use “citelens import”. To give a response its prompt and time, wrap it like this:")
     )
     st.code('{"prompt": "…", "time": "2027-01-02T09:30:00+09:00", "response": {…}}', language=None)
 
@@ -104,5 +107,6 @@ def export_button(visit: Visit) -> None:
         "citelens-export.jsonl.gz",
         "application/gzip",
         on_click="ignore",
+        disabled=visit.is_demo,  # simulated answers must not find their way into a real workspace
         icon=":material/download:",
     )

@@ -20,7 +20,7 @@ from citelens.ui import asking, say, url
 from citelens.ui.answers import Reply, show_repeat_grid, show_replies
 from citelens.ui.keys import key_form
 from citelens.ui.models import model_picker
-from citelens.ui.session import Visit, switch_demo
+from citelens.ui.session import Visit, on_its_own, switch_demo
 
 _PLACE = "playground"
 _MEASURING_REPEATS = 5
@@ -161,6 +161,13 @@ def _measure(visit: Visit, batch: Batch) -> None:
         st.rerun()
 
 
+@st.fragment(run_every=1)
+@on_its_own
+def _redraw_when_ended(visit: Visit, batch: str) -> None:
+    if all(call.status != "pending" for call in history.calls_in_batch(visit.db, batch, visit.authors)):
+        st.rerun()
+
+
 def _after_reload(visit: Visit) -> None:
     """A reload starts a new session; the URL still names the question, which is never asked again."""
     found = (
@@ -172,6 +179,8 @@ def _after_reload(visit: Visit) -> None:
         st.text(found[0].prompt or "")
         replies = [Reply.stored(call) for call in found]
         show_replies(visit, replies, _PLACE)
+        if any(call.status == "pending" for call in found):
+            _redraw_when_ended(visit, found[0].batch)
         show_repeat_grid(visit, replies, _PLACE)
 
 

@@ -95,7 +95,7 @@ def choose_language() -> None:
     language.set(next((code for code in wishes if code in LANGUAGES), "en"))
 
 
-def _has_provider() -> bool:
+def has_provider() -> bool:
     try:
         return "auth" in st.secrets
     except StreamlitSecretNotFoundError:
@@ -113,7 +113,7 @@ def _refuse(message: str, button: str | None = None, action: Callable[[], None] 
 def identify() -> tuple[str, Role, bool]:
     """(author, role, whether signed in). Stops the page for anyone who may not see it."""
     settings = server_settings()
-    if not _has_provider():
+    if not has_provider():
         if access.has_allow_list(settings) or not access.is_local(st.context.ip_address, st.context.headers):
             _refuse(
                 _(

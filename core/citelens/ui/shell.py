@@ -12,7 +12,7 @@ from citelens.ui.session import LANGUAGE_COOKIE, Visit, server_settings, switch_
 
 
 def frame() -> None:
-    st.set_page_config(page_icon=":material/format_quote:", layout="wide")
+    st.set_page_config(page_icon=asset("icon.svg"), layout="wide")
     st.logo(asset("logo.svg"))
     # The language also picks the right glyphs for kanji, and the voice of a screen reader.
     script = f"document.documentElement.lang = '{language.get()}';"

@@ -106,7 +106,8 @@ def no_sets_yet(visit: Visit) -> None:
 
 
 def prompt_sets(visit: Visit) -> None:
-    names = {str(set_id): name for set_id, name in prompts.set_names(visit.db).items()}
+    sizes = prompts.set_sizes(visit.db)
+    names = {str(set_id): name for set_id, name in prompts.set_names(visit.db).items() if set_id in sizes}
     if not names:
         no_sets_yet(visit)
         return
@@ -116,6 +117,10 @@ def prompt_sets(visit: Visit) -> None:
         add_button(visit, names[chosen])
         if st.button(_("Edit"), icon=":material/edit:", disabled=not visit.can_spend) and visit.can_spend:
             st.dialog(_("Edit"), width="large")(_edit)(visit, names[chosen], found)
+        consequence = _("Its prompts and schedules are removed. Past answers and their figures stay.")
+        if components.confirmed(_("Delete"), consequence, f"delete_set:{chosen}", disabled=not visit.can_spend):
+            prompts.delete_set(visit.db, int(chosen))
+            say.done(_("Deleted."))
     say.caption(
         _("The first {shown:,} of {total:,}.", shown=_SHOWN, total=len(found))
         if len(found) > _SHOWN
