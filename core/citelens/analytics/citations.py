@@ -235,13 +235,14 @@ class Citations(Scope):
                 rates[prompt][name] = least, most
         return rates
 
+    def facts_of(self, name: str) -> str:
+        """SQL for the rows that say that an answer cites the name, or may."""
+        table, possibly = ("$brands", "cited + unsure > 0") if self.by == "brand" else ("$citations", "true")
+        return f"FROM {table} WHERE {self.where()} AND name = {literal(name)} AND {possibly}"
+
     def citing(self, name: str | None) -> str:
         """A condition on `$calls`: the counted answers that cite the name, or may; all of them for None."""
-        if name is None:
-            return self.answers()
-        table, possibly = ("$brands", "cited + unsure > 0") if self.by == "brand" else ("$citations", "true")
-        return f"""{self.answers()} AND id IN
-            (SELECT id FROM {table} WHERE {self.where()} AND name = {literal(name)} AND {possibly})"""
+        return self.answers() if name is None else f"{self.answers()} AND id IN (SELECT id {self.facts_of(name)})"
 
 
 class Comparison:

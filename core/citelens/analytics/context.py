@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from statistics import median
+from typing import Any
 
 from msgspec import Struct
 
@@ -87,11 +88,9 @@ def _holds(sites: list[Site], domain: str | None, page: str | None) -> bool:
     return any(site.domain == domain and (site.is_whole_domain or (page and site_holds(site, page))) for site in sites)
 
 
-def _sentences(scope: Citations, ids: list[int], is_ours: Callable[[Source], bool]) -> list[Sentence]:
+def _sentences(sample: list[Any], is_ours: Callable[[Source], bool]) -> list[Sentence]:
     sentences: list[Sentence] = []
-    for call in history.calls_by_id(scope.database, ids, scope.authors):
-        if call.text is None:
-            continue
+    for call in sample:
         answer = calls.unpack(call.answer, call.text)
         backed = [each for each in answer.segments if any(is_ours(answer.sources[index]) for index in each.sources)]
         quotes = quote_segments(lay_out(answer.text), backed, limit=2000).values()
@@ -102,16 +101,22 @@ def _sentences(scope: Citations, ids: list[int], is_ours: Callable[[Source], boo
 def profile(scope: Citations, name: str, limit: int = 15) -> Profile:
     sites = _sites(scope, name)
     domains = literals(site.domain for site in sites)
-    scope.rows(f"CREATE OR REPLACE TEMP TABLE citing AS SELECT id FROM $calls WHERE {scope.citing(name)}")
-    within = f"{scope.where()} AND id IN (FROM citing)"
+    if not scope.totals.answers:
+        return Profile([], 0, [], [], [])
+    latest = scope.rows(f"""
+        CREATE OR REPLACE TEMP TABLE citing AS SELECT DISTINCT id, quarter FROM ({scope.facts_of(name)})
+            WHERE cell IN (SELECT cell FROM cells);
+        SELECT id FROM citing ORDER BY quarter DESC, id DESC LIMIT {SENTENCE_SAMPLE}""")
+    sample = history.calls_by_id(scope.database, [call_id for (call_id,) in latest], scope.authors)
+    sample = [call for call in sample if call.text is not None]
+    within = f"{scope.where()} AND id IN (SELECT id FROM citing)"
     top = "GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT"
     pages = scope.rows(f"""
-        SELECT page, count(*), any_value(name) FROM $citations
-        WHERE {within} AND name IN ({domains}) AND page NOTNULL {top} 1000""")
-    _total, ids = scope.call_ids("removed ISNULL AND id IN (FROM citing)", SENTENCE_SAMPLE)
+        SELECT page, count(*), any_value(name) FROM $citations JOIN cells USING (cell)
+        WHERE {scope.where()} AND name IN ({domains}) AND page NOTNULL {top} 1000""")
     return Profile(
-        _sentences(scope, ids, lambda source: _holds(sites, cited_domain(source), source.page)),
-        len(ids),
+        _sentences(sample, lambda source: _holds(sites, cited_domain(source), source.page)),
+        len(sample),
         [(page, count) for page, count, domain in pages if _holds(sites, domain, page)][:limit],
         scope.rows(f"SELECT name, sum(cited) FROM $citations WHERE {within} AND name NOT IN ({domains}) {top} {limit}"),
         scope.rows(f"SELECT query, count(*) FROM $queries WHERE {within} AND {scope.visible} {top} {limit}"),

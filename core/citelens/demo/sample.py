@@ -27,13 +27,15 @@ DAYS = 90
 REPEATS = 2
 MODEL = "gemini-3.8-flash"
 SETS = {"English buyers": world.ENGLISH_PROMPTS, "日本の経理担当者": world.JAPANESE_PROMPTS}
+_WON, _LOST = world.JAPANESE_PROMPTS["比較"][0], world.ENGLISH_PROMPTS["buying"][1]
 _TEAM = "marketing@kumobooks.example"
 
 
-def _lift(days_ago: int) -> dict[str, float]:
+def _lift(days_ago: int, prompt: str) -> dict[str, float]:
     """Our rate climbs in the last month, a rival's slips, and a new site turns up in the last week."""
+    absent = (prompt == _WON and days_ago > 20) or (prompt == _LOST and days_ago < 32)
     return {
-        world.OWN.domain: 0.3 * min(max((28 - days_ago) / 20, 0), 1),
+        world.OWN.domain: -1 if absent else 0.3 * (days_ago < 28) + 0.5 * (days_ago < 7),
         "quillsum.example": -0.5 * (days_ago < 25),
         "founders-forum.example": -0.7 * (days_ago < 22),
         "ledger-digest.example": 0.22 * (days_ago < 5),
@@ -58,7 +60,7 @@ def _calls(workspace: Workspace, now: int) -> Iterator[Exported]:
                 row.status, row.problem, row.assumed_nano = "unknown", "timeout", 45_000_000
                 row.searches = row.tokens_nano = row.search_nano = None
             return Exported(row, None, prompt, set_name, at=at)
-        answer = world.compose(prompt, engine, model, random, _lift((now - at) // clock.DAY))
+        answer = world.compose(prompt, engine, model, random, _lift((now - at) // clock.DAY, prompt))
         price = prices.price(answer, at)
         values = (*calls.answer_values(answer, True), *calls.price_values(price))
         for name, value in zip((*calls.ANSWER_COLUMNS, *calls.PRICE_COLUMNS), values, strict=True):

@@ -40,14 +40,14 @@ def highlight(answer: Answer, layout: Layout) -> str:
             can_cite = piece == "</a>"
         else:
             run, text, covering = piece
-            text = escape(text, quote=False)
+            has_words, text = any(map(str.isalnum, text)), escape(text, quote=False)
             can_cite = not run.in_link
             if covering:
                 focus = ' tabindex="0"' if any(first.get(each) == position for each in covering) else ""
                 html.append(f'<mark data-segments="{" ".join(map(str, covering))}"{focus}>{text}</mark>')
                 ended += (each for each in covering if last.get(each) == position)
             else:
-                html.append(f'<span class="bare">{text}</span>' if text.strip() and not run.is_citation else text)
+                html.append(f'<span class="bare">{text}</span>' if has_words and not run.is_citation else text)
         if ended and can_cite:
             html.append(_citation_links(answer, ended))
             ended = []

@@ -97,7 +97,7 @@ def headline(board: Board) -> bool:
                 _("By citation rate. Where intervals overlap, the order may be luck."),
             )
             value = _("{points} points", points=numbers.points(change.difference)) if change else numbers.DASH
-            verdict = (cells.verdict(change), "primary" if change.is_real else "gray") if change else None
+            verdict = (cells.verdict(change), "violet" if change.is_real else "gray") if change else None
             say.figure(
                 _("Change on the period before"), value, tables.change_note(change), tables.change_meaning(), verdict
             )
