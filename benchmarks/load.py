@@ -23,7 +23,7 @@ _RERUN = """async target => {
         if (app.dataset.testScriptState === "notRunning") resolve(observer.disconnect());
     }).observe(app, { attributeFilter: ["data-test-script-state"] }));
     target.click();
-    await ended;
+    await Promise.race([ended, new Promise((_resolve, reject) => setTimeout(reject, 60000, "no rerun"))]);
 }"""
 
 

@@ -21,5 +21,6 @@ with say.errors():
         ],
         position="top",
     )
+    st.session_state["page"] = page.url_path
     shell.notices(visit)
     page.run()

@@ -100,6 +100,19 @@ def test_figures_lead_to_their_answers_and_filters_live_in_the_url(demo, tab):
         expect(page.get_by_role("dialog").get_by_text("Open in History")).to_be_visible()
 
 
+def test_pages_with_the_same_filters_open_one_after_another(demo, tab):
+    page = go(tab(demo), "citations?period=7&origin=import")
+    for name in ("Cost", "Citations", "History", "Cost", "Monitors", "Playground", "Compare", "Citations"):
+        page.get_by_role("link", name=name).first.click()
+        expect(page.get_by_role("heading", name=name, level=1)).to_be_visible()
+        settle(page)
+    expect(page.get_by_role("radio", name="30 days")).to_be_checked()
+    page.get_by_role("radio", name="90 days").click()
+    page.wait_for_url(re.compile("period=90"))
+    page.go_back()
+    expect(page.get_by_role("radio", name="30 days")).to_be_checked()
+
+
 def test_the_report_and_the_csv(demo, tab, tmp_path):
     page = go(tab(demo), "citations")
     rows = download(page, button(page, "CSV")).decode().splitlines()

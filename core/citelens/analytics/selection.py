@@ -117,7 +117,8 @@ class Scope:
         chosen = self.selection
         conditions = [f"quarter >= {start // QUARTER} AND quarter < {end // QUARTER}"]
         if chosen.origins:
-            conditions.append(f"origin IN ({literals(chosen.origins)})")
+            # Put this way, a file's own statistics often settle it without reading the column.
+            conditions += (f"origin <> {literal(origin)}" for origin in ORIGINS if origin not in chosen.origins)
         for column in ("set_id", "engine", "model"):
             if (value := getattr(chosen, column)) is not None:
                 conditions.append(f"{column} = {literal(value)}")

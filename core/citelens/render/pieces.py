@@ -1,19 +1,28 @@
 """Small pieces of markup that the answer view, tables and reports share."""
 
+from collections.abc import Iterable
 from functools import cache
 from html import escape
 from pathlib import Path
 
-from citelens.domains import is_web_url
+from citelens.domains import is_web_url, parse_site
 from citelens.i18n import _, language
 from citelens.layout import LINK_ATTRIBUTES
+from citelens.store.tables import Brand
 
 # The first is our own brand's. All are told apart on both themes.
-PALETTE = ("#6366f1", "#e8833a", "#12a594", "#d6409f", "#b59400", "#3e9be0", "#5a9e3a", "#ad7f58", "#e5484d", "#8b8d98")
+PALETTE = ("#6366f1", "#e8833a", "#12a594", "#d6409f", "#b59400", "#3e9be0", "#5a9e3a", "#ad7f58", "#e5484d")
+NEUTRAL = "#8b8d98"
 
 
 def colour(index: int) -> str:
     return PALETTE[index and (index - 1) % (len(PALETTE) - 1) + 1]
+
+
+def domain_colours(brands: Iterable[Brand]) -> dict[str, str]:
+    """For the domains that belong wholly to a brand."""
+    sites = ((parse_site(site), brand) for brand in brands for site in brand.sites)
+    return {site.domain: colour(brand.colour) for site, brand in sites if site.is_whole_domain}
 
 
 @cache

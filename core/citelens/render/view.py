@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from html import escape
 from urllib.parse import quote, unquote
-from zlib import crc32
 
 from msgspec import Struct
 
@@ -15,7 +14,7 @@ from citelens.i18n import N_, _, ngettext
 from citelens.layout import lay_out, quote_segments
 from citelens.render.highlight import highlight
 from citelens.render.numbers import DASH, number, percent, seconds
-from citelens.render.pieces import PALETTE, asset, badge, bar, document, link, steps, track, unwanted_badge
+from citelens.render.pieces import NEUTRAL, asset, badge, bar, document, link, steps, track, unwanted_badge
 
 _CORROBORATION_STEPS = 4
 _KINDS = {
@@ -47,6 +46,7 @@ class Shown(Struct):
     cited_in: Mapping[str, int] = {}  # of the repeats, by domain
     unwanted: Collection[str] = ()
     favicons: bool = False
+    colours: Mapping[str, str] = {}  # of tracked brands, by domain
 
 
 class _View:
@@ -181,7 +181,7 @@ class _View:
             address = f"https://www.google.com/s2/favicons?sz=32&amp;domain={quote(source.domain)}"
             icon = f'<img alt="" referrerpolicy="no-referrer" src="{address}">'
         title = source.title if source.title and source.title != source.domain else unquote(source.page or "")
-        tint = PALETTE[crc32(name.encode()) % len(PALETTE)]
+        tint = self.shown.colours.get(source.domain or "", NEUTRAL)
         return (
             f'<li class="card" tabindex="0" data-source="{index}"><div class="head"><span '
             f'class="number">{index + 1}</span>'

@@ -19,10 +19,10 @@ from citelens.i18n import _
 from citelens.render import table as cells
 from citelens.render.data import answer_data, indented_json
 from citelens.render.markdown import with_citations
-from citelens.render.pieces import badge, unwanted_badge
+from citelens.render.pieces import badge, domain_colours, unwanted_badge
 from citelens.render.view import Shown, answer_document, answer_view
 from citelens.store import calls
-from citelens.store.brands import unwanted_domains
+from citelens.store.brands import tracked_brands, unwanted_domains
 from citelens.ui import components, say
 from citelens.ui.session import Visit
 
@@ -70,10 +70,12 @@ class Reply(Struct):
         return Trial(self.answer, self.latency_ms, self.price.known if self.price.is_whole else None)
 
 
-def _unwanted(visit: Visit) -> set[str]:
-    with suppress(StorageError):
-        return set() if visit.outage else unwanted_domains(visit.db)
-    return set()
+def domain_marks(visit: Visit) -> tuple[set[str], dict[str, str]]:
+    """The unwanted domains, and brands' colours. An answer is still shown if the database is away."""
+    if not visit.outage:
+        with suppress(StorageError):
+            return unwanted_domains(visit.db), domain_colours(tracked_brands(visit.db))
+    return set(), {}
 
 
 def _comparable(replies: Sequence[Reply]) -> dict[int, Answer]:
@@ -112,6 +114,7 @@ def show_reply(visit: Visit, reply: Reply, key: str, among: Sequence[Reply] = ()
     if reply.answer is None or not (reply.answer.text or reply.answer.searched):
         return None
     answers = list(_comparable(among).values()) if reply.trial else []
+    unwanted, colours = domain_marks(visit)
     shown = Shown(
         reply.answer,
         reply.price,
@@ -121,8 +124,9 @@ def show_reply(visit: Visit, reply: Reply, key: str, among: Sequence[Reply] = ()
         reply.reopened,
         len(answers),
         {domain: sum(found) for domain, found in presence(answers, domains_of).items()},
-        _unwanted(visit),
-        visit.workspace.settings.favicons and not visit.is_demo,
+        unwanted,
+        visit.workspace.settings.favicons,
+        colours,
     )
     components.view(answer_view(shown), f"{key}:view")
     return shown
@@ -165,7 +169,7 @@ def show_repeat_grid(visit: Visit, replies: Sequence[Reply], key: str) -> None:
         if found:
             with column:
                 components.table(
-                    _steadiness(found, list(answers), label, _unwanted(visit)), f"{key}-repeats-{number}", label
+                    _steadiness(found, list(answers), label, domain_marks(visit)[0]), f"{key}-repeats-{number}", label
                 )
 
 

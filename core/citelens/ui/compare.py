@@ -16,9 +16,8 @@ from citelens.render import numbers
 from citelens.render import table as cells
 from citelens.render.pieces import badge, unwanted_badge
 from citelens.store import history
-from citelens.store.brands import unwanted_domains
 from citelens.ui import asking, components, say, url
-from citelens.ui.answers import Reply, show_replies
+from citelens.ui.answers import Reply, domain_marks, show_replies
 from citelens.ui.models import model_picker
 from citelens.ui.session import Visit
 
@@ -120,9 +119,7 @@ def _side_by_side(visit: Visit, variants: Sequence[Sequence[Reply]], requests: S
         )
     if found.cited and all(reply.sources_kept for replies in variants for reply in replies if reply.trial):
         with sources:
-            components.table(
-                _sources(found, set() if visit.outage else unwanted_domains(visit.db)), "compare-sources", _("Sources")
-            )
+            components.table(_sources(found, domain_marks(visit)[0]), "compare-sources", _("Sources"))
     for letter, column, replies, request in zip(
         LETTERS, st.columns(len(variants), gap="medium"), variants, requests, strict=False
     ):

@@ -15,9 +15,9 @@ from citelens.analytics.spend import Spent
 from citelens.cost.money import Currency
 from citelens.i18n import _
 from citelens.render.numbers import percent, percent_range
-from citelens.render.pieces import PALETTE
+from citelens.render.pieces import NEUTRAL, PALETTE
 
-_SEARCH, _TOKENS, _GREY, _RED = PALETTE[0], PALETTE[2], PALETTE[9], PALETTE[8]
+_SEARCH, _TOKENS, _GREY, _RED = PALETTE[0], PALETTE[2], NEUTRAL, PALETTE[8]
 _BANDED_LINES = 2
 _DATE_AXIS = {"type": "date", "tickformat": "%m/%d", "hoverformat": "%Y-%m-%d"}
 

@@ -17,6 +17,11 @@ def put(name: str, value: str | None, default: str | None = None) -> None:
     st.session_state[f"url:{name}"] = st.query_params.get(name)
 
 
+def _key(*parts: str) -> str:
+    """Two pages' widgets are never the same widget, so they must not share a key."""
+    return ":".join((st.session_state.get("page", ""), language.get(), *parts))
+
+
 def _moved(name: str, key: str) -> bool:
     """Whether the URL, not the widget, has the news: on arrival, or after Back."""
     return key not in st.session_state or st.query_params.get(name) != st.session_state.get(f"url:{name}")
@@ -26,7 +31,7 @@ def choice(
     widget: Callable[..., Any], label: str, options: Mapping[str, str], name: str, default: str = "", **more: Any
 ) -> str:
     # With the default in the key, a widget that was left at its default follows when that changes.
-    key = f"{name}:{default}:{language.get()}"
+    key = _key(name, default)
     if _moved(name, key) or st.session_state[key] not in options:
         wanted = st.query_params.get(name)
         st.session_state[key] = wanted if wanted in options else default
@@ -40,9 +45,9 @@ def segments(label: str, options: Mapping[str, str], name: str, default: str) ->
 
 
 def text(label: str, name: str, **more: Any) -> str:
-    if _moved(name, name):
-        st.session_state[name] = st.query_params.get(name, "")
-    value = st.text_input(label, key=name, max_chars=200, **more) or ""
+    if _moved(name, key := _key(name)):
+        st.session_state[key] = st.query_params.get(name, "")
+    value = st.text_input(label, key=key, max_chars=200, **more) or ""
     put(name, value)
     return value.strip()
 
@@ -50,7 +55,7 @@ def text(label: str, name: str, **more: Any) -> str:
 def show_tabs(views: Mapping[str, tuple[str, Callable[[], object]]], name: str = "view") -> None:
     """For each code, a label and what draws the tab. Only the open tab is computed."""
     first = next(iter(views))
-    key = f"{name}:{first}:{language.get()}"
+    key = _key(name, first)
     if _moved(name, key):
         st.session_state[key] = views.get(st.query_params.get(name, first), views[first])[0]
     tabs = st.tabs([label for label, _draw in views.values()], key=key, on_change="rerun")

@@ -12,8 +12,7 @@ from citelens.analytics.intervals import Change
 from citelens.analytics.reports import domain_label
 from citelens.analytics.selection import Facets, Grain, Selection
 from citelens.analytics.snapshot import Snapshot
-from citelens.domains import parse_site
-from citelens.render.pieces import PALETTE, colour
+from citelens.render.pieces import NEUTRAL, PALETTE, colour, domain_colours
 from citelens.store.brands import categories
 from citelens.store.prompts import prompts_by_tag
 from citelens.ui.filters import remembered
@@ -21,7 +20,6 @@ from citelens.ui.session import Visit
 
 T = TypeVar("T")
 SHOWN_DOMAINS = 25
-_NEUTRAL = PALETTE[-1]
 
 
 class Leaders(Struct):
@@ -44,12 +42,7 @@ class Board:
         self.brands = {brand.name: brand for brand in snapshot.brands}
         self.own = [brand.name for brand in snapshot.brands if brand.own]
         self.main: By = "brand" if self.brands else "domain"
-        self.owners = {
-            parse_site(site).domain: brand
-            for brand in snapshot.brands
-            for site in brand.sites
-            if parse_site(site).is_whole_domain
-        }
+        self._domain_colours = domain_colours(snapshot.brands)
         self._scopes: dict[By, Citations] = {}
         tagged = frozenset(prompts_by_tag(visit.db).get(selection.tag, ())) if selection.tag else None
         self._context = selection, tagged, visit.preferences.time_zone, visit.authors
@@ -76,7 +69,9 @@ class Board:
 
     def comparison(self, by: By) -> Comparison | None:
         earlier = self.selection.previous()
-        return Comparison(self.scope(by), earlier) if earlier else None
+        if earlier is None or (self.facets.first_at or 0) >= self.scope(by).start:
+            return None
+        return Comparison(self.scope(by), earlier)
 
     def brand_moves(self) -> Moves:
         def compute() -> Moves:
@@ -101,14 +96,13 @@ class Board:
         return name if by == "brand" else domain_label(name)
 
     def colour(self, by: By, name: str) -> str:
-        brand = self.brands.get(name) if by == "brand" else self.owners.get(name)
-        return colour(brand.colour) if brand else _NEUTRAL
+        return colour(self.brands[name].colour) if by == "brand" else self._domain_colours.get(name, NEUTRAL)
 
     def line_colours(self, by: By, names: Sequence[str]) -> dict[str, str]:
         """Untracked domains get colours that no brand has."""
         taken = {colour(brand.colour) for brand in self.brands.values()} | {PALETTE[0]} if self.brands else set()
         spare = iter(each for each in PALETTE if each not in taken)
         return {
-            name: self.colour(by, name) if by == "brand" or name in self.owners else next(spare, _NEUTRAL)
+            name: self.colour(by, name) if by == "brand" or name in self._domain_colours else next(spare, NEUTRAL)
             for name in names
         }
