@@ -1,6 +1,7 @@
 """Twenty browser users during a run, and memory over 1,000 reruns"""
 
 import os
+import re
 import time
 from contextlib import closing
 from pathlib import Path
@@ -61,7 +62,7 @@ def _memory(page, pid):
     for rerun in range(RERUNS + 100):
         if rerun % 250 == 0:
             go(page, ("citations", "cost")[rerun // 250 % 2])
-        page.get_by_role("radio", name=("7 days", "90 days")[rerun % 2]).evaluate(_RERUN)
+        page.get_by_role("radio", name=re.compile("^(7|90) days"), checked=False).first.evaluate(_RERUN)
         if rerun % 250 == 99:
             found.append(memory_mb(pid, "VmRSS"))
     return " → ".join(map(str, found)) + " MB"

@@ -23,8 +23,19 @@ def _key(*parts: str) -> str:
 
 
 def _moved(name: str, key: str) -> bool:
-    """Whether the URL, not the widget, has the news: on arrival, or after Back."""
-    return key not in st.session_state or st.query_params.get(name) != st.session_state.get(f"url:{name}")
+    """Whether the URL, not the widget, has the news: on arrival, or after Back.
+
+    A quick second click comes with the URL from before the first, so a widget that has changed wins.
+    """
+    if key not in st.session_state:
+        return True
+    untouched = st.session_state[key] == st.session_state.get(f"{key}:shown")
+    return untouched and st.query_params.get(name) != st.session_state.get(f"url:{name}")
+
+
+def _publish(name: str, key: str, value: str, default: str | None = None) -> None:
+    st.session_state[f"{key}:shown"] = st.session_state[key]
+    put(name, value, default)
 
 
 def choice(
@@ -36,7 +47,7 @@ def choice(
         wanted = st.query_params.get(name)
         st.session_state[key] = wanted if wanted in options else default
     value: str = widget(label, list(options), format_func=options.__getitem__, key=key, **more)
-    put(name, value, default)
+    _publish(name, key, value, default)
     return value
 
 
@@ -48,7 +59,7 @@ def text(label: str, name: str, **more: Any) -> str:
     if _moved(name, key := _key(name)):
         st.session_state[key] = st.query_params.get(name, "")
     value = st.text_input(label, key=key, max_chars=200, **more) or ""
-    put(name, value)
+    _publish(name, key, value)
     return value.strip()
 
 
@@ -61,6 +72,6 @@ def show_tabs(views: Mapping[str, tuple[str, Callable[[], object]]], name: str =
     tabs = st.tabs([label for label, _draw in views.values()], key=key, on_change="rerun")
     for tab, (code, (_label, draw)) in zip(tabs, views.items(), strict=True):
         if tab.open:
-            put(name, code, first)
+            _publish(name, key, code, first)
             with tab:
                 draw()
