@@ -24,7 +24,8 @@ _RERUN = """async target => {
         if (app.dataset.testScriptState === "notRunning") resolve(observer.disconnect());
     }).observe(app, { attributeFilter: ["data-test-script-state"] }));
     target.click();
-    await Promise.race([ended, new Promise((_resolve, reject) => setTimeout(reject, 60000, "no rerun"))]);
+    // A click can land on a button that is being redrawn, and start nothing.
+    return Promise.race([ended.then(() => true), new Promise(resolve => setTimeout(resolve, 5000, false))]);
 }"""
 
 
@@ -58,14 +59,12 @@ def _many_users(workspace, pages):
 
 
 def _memory(page, pid):
-    found = []
-    for rerun in range(RERUNS + 100):
-        if rerun % 250 == 0:
-            go(page, ("citations", "cost")[rerun // 250 % 2])
-        page.get_by_role("radio", name=re.compile("^(7|90) days"), checked=False).first.evaluate(_RERUN)
-        if rerun % 250 == 99:
-            found.append(memory_mb(pid, "VmRSS"))
-    return " → ".join(map(str, found)) + " MB"
+    found, other = [], page.get_by_role("radio", name=re.compile("^(7|90) days"), checked=False).first
+    for view, clicks in (("citations", 50), ("cost", 50), *[("citations", RERUNS // 4), ("cost", RERUNS // 4)] * 2):
+        go(page, view)
+        assert sum(other.evaluate(_RERUN) for _ in range(clicks)) >= 0.98 * clicks
+        found.append(memory_mb(pid, "VmRSS"))
+    return " → ".join(map(str, found[1:])) + " MB"
 
 
 def run(folder, sizes):
@@ -79,7 +78,7 @@ def run(folder, sizes):
         with chromium() as browser, log.open("w") as output, Dashboard(log=output) as dashboard:
             page = go(open_tab(browser, dashboard), "monitors")
             rows = [("one user during a run: median page", _one_user(serving, page))]
-            rows.append(("memory at every 250th rerun", _memory(page, dashboard.process.pid)))
+            rows.append(("memory after warming up, then every 250 reruns", _memory(page, dashboard.process.pid)))
             pages = [go(open_tab(browser, dashboard), "") for _ in range(USERS)]
             rows.append((f"{USERS} users during a run", _many_users(serving, pages)))
             rows.append(("server's peak memory", f"{memory_mb(dashboard.process.pid)} MB"))

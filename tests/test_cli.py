@@ -7,7 +7,7 @@ import pytest
 
 from citelens.access import Role, is_local, role_of
 from citelens.demo.opening import open_demo
-from citelens.demo.simulator import Reply
+from citelens.demo.simulator import Reply, fault
 from citelens.settings import load_settings
 from citelens.store.alerts import recent_alerts
 from tests.support import REDIRECT, cited, envelope, stored_bytes, write_lines
@@ -61,6 +61,20 @@ def test_ask_prints_what_inspect_does_and_is_recorded(simulator, cli):
 def test_an_error_is_one_line_on_stderr(cli, arguments, status, words):
     output = cli(*arguments, status=status)
     assert (output.out, words in output.err, output.err.count("\n")) == ("", True, 1)
+
+
+def test_the_caps_can_be_set_and_stop_a_call(simulator, cli):
+    assert "$100.00 monthly cap" in cli("budget").out
+    assert cli("budget", "--monthly", "0.01", "--daily", "none").out == "$0.00 of the $0.0100 monthly cap is used.\n"
+    assert "monthly cap" in cli("ask", "Q", status=1).err
+    assert "is not a cap" in cli("budget", "--daily", "1,000", status=1).err
+    assert not simulator.received
+
+
+def test_a_terminal_is_told_of_each_retry(simulator, cli, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    simulator.script.append(fault("overloaded"))
+    assert "Overloaded: trying again" in cli("ask", "Q").err
 
 
 def test_reports_on_an_empty_workspace(cli):

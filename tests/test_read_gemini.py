@@ -207,6 +207,8 @@ def test_any_byte_range_gives_its_characters(pieces, chance, quoted):
         ("{not json", "not valid JSON"),
         ('{"hello": 1}', "not a Gemini"),
         ("[1, 2]", "not a Gemini"),
+        ("[" * 400 + "]" * 400, "not a Gemini"),
+        ('{"response":' * 600 + "1" + "}" * 600, "wrong form"),
         ('{"error": {"message": "Quota gone"}}', "Quota gone"),
         ('{"candidates": 3}', "wrong form"),
         ("[" * 100_000, "nested too deeply"),

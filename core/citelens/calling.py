@@ -3,6 +3,7 @@
 import random
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -44,6 +45,7 @@ class Outcome:
     key: str = field(default_factory=calls.new_key)
     events: list[Event] = field(default_factory=list)
     retrying: Problem | None = None
+    on_retry: Callable[[Problem], None] | None = None
     at: int = 0
     status: str = "pending"
     answer: Answer | None = None
@@ -176,6 +178,8 @@ def _call_with_retries(workspace: Workspace, connection: Connection, outcome: Ou
             if attempt == MAX_TRIES or delay > problems.MAX_RETRY_DELAY:
                 return
             outcome.retrying = Problem(problem.kind, retry_after=delay)
+            if outcome.on_retry:
+                outcome.on_retry(outcome.retrying)
             time.sleep(delay)
             throttle.wait_turn(workspace.db, connection.name, workspace.settings.requests_per_minute)
         except StorageError:

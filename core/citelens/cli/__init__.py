@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from citelens.cli import answers, brands, data, monitoring, reports, serving
+from citelens.cli import answers, brands, budget, data, monitoring, reports, serving
 from citelens.cli.terminal import warn
 from citelens.errors import CitelensError
 
@@ -18,6 +18,7 @@ app.command()(answers.ask)
 app.command()(answers.inspect)
 app.command()(monitoring.run)
 app.command()(monitoring.worker)
+app.command()(budget.budget)
 app.command("import")(data.import_files)
 app.command()(data.export)
 app.command()(data.backup)

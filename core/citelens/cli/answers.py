@@ -1,5 +1,6 @@
 """Commands about one answer."""
 
+import sys
 from datetime import UTC
 from pathlib import Path
 from typing import Annotated
@@ -58,6 +59,8 @@ def ask(
     space = workspace()
     engine, name = engines.split_model(model or space.settings.model)
     outcome = calling.Outcome(Request(prompt, name, engine, system))
+    if sys.stderr.isatty():
+        outcome.on_retry = lambda problem: warn(problem.retry_notice)
     calling.ask(space, engines.connect(space.settings, engine), outcome, author=LOCAL_AUTHOR)
     if outcome.answer and (outcome.answer.text or not outcome.problem):
         _show(outcome.answer, outcome.price or Price(None, None, None), as_json)

@@ -95,6 +95,10 @@ class Problem(Struct):
     def message(self) -> str:
         return _(MESSAGES[self.kind])
 
+    @property
+    def retry_notice(self) -> str:
+        return _("{cause}: trying again in {seconds:.0f} s.", cause=_(LABELS[self.kind]), seconds=self.retry_after)
+
 
 def _seconds(value: object) -> float | None:
     found = re.fullmatch(r"(\d+(?:\.\d+)?)s?", str(value))

@@ -100,7 +100,7 @@ def _unwrap(stream: list[Any]) -> Saved:
     outer = stream[0]
     if isinstance(outer, UnreadableError):
         raise outer
-    if isinstance(outer, list):
+    if isinstance(outer, list) and not any(isinstance(event, list) for event in outer):
         return saved_response(outer)
     if not _is_wrapped(outer):
         return Saved(read_events(stream))

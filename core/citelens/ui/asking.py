@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from citelens import calling, engines
 from citelens.batches import Batch, check_affordable
 from citelens.engines.base import Request
-from citelens.engines.problems import LABELS
 from citelens.errors import StorageError
 from citelens.i18n import _, ngettext
 from citelens.render.view import partial_view
@@ -67,9 +66,7 @@ def show_running(batches: Sequence[Batch]) -> None:
         waiting = next((outcome.retrying for outcome in outcomes if outcome.retrying), None)
         answer = next(filter(None, (outcome.so_far() for outcome in outcomes)), None)
         if waiting:
-            state = _(
-                "{cause}: trying again in {seconds:.0f} s.", cause=_(LABELS[waiting.kind]), seconds=waiting.retry_after
-            )
+            state = waiting.retry_notice
         else:
             state = _("Answering…") if answer and answer.text else _("Searching…")
         with column:
