@@ -65,10 +65,8 @@ def show_running(batches: Sequence[Batch]) -> None:
         ended = sum(outcome.status != "pending" for outcome in outcomes)
         waiting = next((outcome.retrying for outcome in outcomes if outcome.retrying), None)
         answer = next(filter(None, (outcome.so_far() for outcome in outcomes)), None)
-        if waiting:
-            state = waiting.retry_notice
-        else:
-            state = _("Answering…") if answer and answer.text else _("Searching…")
+        state = _("Answering…") if answer and answer.text else _("Searching…")
+        state = waiting.retry_notice if waiting else state
         with column:
             st.progress(
                 ended / max(len(outcomes), 1),
