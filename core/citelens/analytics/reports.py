@@ -15,6 +15,11 @@ def domain_label(name: str) -> str:
     return name or _("(unknown)")
 
 
+def _steady(row: dict[str, Any]) -> dict[str, Any]:
+    """Sums are added up in parallel, so their last digits would differ from one report to the next."""
+    return {name: float(f"{value:.10g}") if isinstance(value, float) else value for name, value in row.items()}
+
+
 def share_report(scope: Citations) -> dict[str, Any]:
     rows = [
         msgspec.structs.asdict(row) | {"name": domain_label(row.name), "rate": row.rate} for row in scope.standings()
@@ -25,7 +30,7 @@ def share_report(scope: Citations) -> dict[str, Any]:
         "answers_without_prompt": scope.totals.promptless,
         "origins": list(scope.selection.origins),
         "left_out": msgspec.structs.asdict(left_out(scope)),
-        "rows": rows,
+        "rows": list(map(_steady, rows)),
     }
 
 
