@@ -53,7 +53,7 @@ def _work(stopping: threading.Event) -> None:
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     """The worker starts on a thread of its own: DBOS cannot be launched from the event loop."""
-    # The server's loop waits this long for each turn while any thread computes; at 5 ms, pages crawl during a run.
+    # While any thread computes, the server's loop waits this long for each turn; Python's default is 5 ms.
     sys.setswitchinterval(0.0005)
     stopping = threading.Event()
     starter = threading.Thread(target=_work, args=[stopping], daemon=True)
