@@ -9,15 +9,14 @@ from sqlalchemy import func, select
 
 from citelens import clock
 from citelens.analytics.findings import find
-from citelens.analytics.mentions import Scanner
 from citelens.analytics.snapshot import Snapshot
-from citelens.cost import budget
 from citelens.demo import world
 from citelens.settings import load_settings
-from citelens.store import brands, calls, prompts
+from citelens.store import brands, budget, calls, prompts
 from citelens.store.database import insert_many, save
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL, FINDING, Scan
+from citelens.text.mentions import Scanner
 from citelens.workspace import open_workspace
 
 PROMPTS, SETS, DOMAINS, FAVOURITES, BATCH = 500, 5, 30_000, 12, 20_000

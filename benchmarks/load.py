@@ -12,7 +12,7 @@ from benchmarks.data import workspace_of
 from benchmarks.painting import chromium, open_tab, paint
 from benchmarks.timing import memory_mb, ms, table
 from citelens.demo.simulator import Simulator
-from citelens.monitor import runs
+from citelens.jobs import runs
 from tests.browser.driving import Dashboard, go, settle
 from tests.support import wait_until
 

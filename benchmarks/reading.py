@@ -9,8 +9,8 @@ from google.genai.types import GenerateContentResponse
 import citelens
 from benchmarks.data import SAMPLE_PROMPTS
 from benchmarks.timing import side_by_side, table
-from citelens.cost.prices import Price
 from citelens.demo import wire, world
+from citelens.pricing.prices import Price
 from citelens.render.view import Shown, answer_view
 from tests.support import cited, recordings
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import create_engine, make_url
 
-from citelens import calling
+from citelens.calling import paid_call
 from citelens.cli import main
 from citelens.demo.simulator import Simulator
 from citelens.settings import load_settings
@@ -36,8 +36,8 @@ def isolated(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("CITELENS_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(calling, "FIRST_BACKOFF_SECONDS", 0.01)
-    monkeypatch.setattr(calling, "STORING_PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(paid_call, "FIRST_BACKOFF_SECONDS", 0.01)
+    monkeypatch.setattr(paid_call, "STORING_PATIENCE_SECONDS", 1)
     monkeypatch.chdir(tmp_path)
     logging.getLogger("dbos").handlers.clear()  # they write to the last test's captured output
 

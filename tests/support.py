@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from citelens import calling, engines
+from citelens import engines
+from citelens.calling import paid_call
+from citelens.calling.outcome import Outcome
 from citelens.engines.base import Request
-from citelens.outcome import Outcome
 from citelens.transfer.importing import Importer
 
 ROOT = Path(__file__).parents[1]
@@ -88,7 +89,7 @@ def store(workspace, envelopes):
 def ask(workspace, prompt="A question", model="gemini-3.8-flash", author="local", **options):
     engine, name = engines.split_model(model)
     outcome = Outcome(Request(prompt, name, engine, **options))
-    return calling.ask(workspace, engines.connect(workspace.settings, engine), outcome, author=author)
+    return paid_call.ask(workspace, engines.connect(workspace.settings, engine), outcome, author=author)
 
 
 def start(*arguments, **options):

@@ -3,10 +3,9 @@ from decimal import Decimal
 import pytest
 
 from citelens import clock
-from citelens.cost import budget
 from citelens.demo.simulator import Reply
-from citelens.monitor import alerts
-from citelens.store import brands
+from citelens.jobs import alerts
+from citelens.store import brands, budget
 from citelens.store.alerts import raise_alert, recent_alerts
 from citelens.store.preferences import set_preferences
 from tests.support import cited, envelope, store

@@ -10,10 +10,11 @@ from datetime import date
 import pytest
 from sqlalchemy import select
 
-from citelens import CitelensError, calling, engines, held_sources
-from citelens.batches import Batch
+from citelens import CitelensError, engines
+from citelens.calling import held_sources, paid_call
 from citelens.demo.simulator import Reply, fault
 from citelens.engines.base import Image, Request
+from citelens.jobs.questions import Batch
 from citelens.store import calls
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL
@@ -129,7 +130,7 @@ RECORDED_CAUSES = {
 @needs_recordings
 @pytest.mark.parametrize("path", recordings("errors/*"), ids=lambda path: path.stem)
 def test_each_recorded_error_has_its_own_message(simulator, space, monkeypatch, path):
-    monkeypatch.setattr(calling, "MAX_TRIES", 1)
+    monkeypatch.setattr(paid_call, "MAX_TRIES", 1)
     simulator.script.append(Reply(int(path.name[:3]), json.loads(path.read_text())))
     outcome = ask(space())
     assert outcome.problem.kind == next(kind for start, kind in RECORDED_CAUSES.items() if path.name.startswith(start))

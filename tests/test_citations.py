@@ -9,19 +9,19 @@ import pytest
 from sqlalchemy import select
 
 from citelens import CitelensError, clock
-from citelens.access import Role
 from citelens.analytics import month_files
 from citelens.analytics.citations import Citations
 from citelens.analytics.context import gaps, profile
 from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
-from citelens.deleting import delete_answer
+from citelens.app.access import Role
+from citelens.app.deleting import delete_answer
 from citelens.demo.simulator import Reply, fault
-from citelens.domains import parse_site
-from citelens.monitor.retention import apply_retention
+from citelens.jobs.retention import apply_retention
 from citelens.store import brands
 from citelens.store.prompts import text_id
 from citelens.store.tables import CALL
+from citelens.text.domains import parse_site
 from tests.support import ask, cited, envelope, store
 
 pytestmark = pytest.mark.usefixtures("keeping")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from citelens.access import Role, is_local, role_of
+from citelens.app.access import Role, is_local, role_of
 from citelens.demo.opening import open_demo
 from citelens.demo.simulator import Reply, fault
 from citelens.settings import load_settings

@@ -14,19 +14,20 @@ from hypothesis import strategies as st
 from sqlalchemy import func, select
 
 import citelens
-from citelens import clock, deleting
-from citelens.access import Role
+from citelens import clock
 from citelens.analytics import planner
 from citelens.analytics.forecast import month_forecast
 from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import DIMENSIONS, Spending, Spent, unusual_days
-from citelens.cost import budget
-from citelens.cost.ledger import cost_of, give_up_on_lost_calls, reprice, write_off_unknown
-from citelens.cost.money import Currency
-from citelens.cost.prices import Override, PriceList
+from citelens.app import deleting
+from citelens.app.access import Role
 from citelens.demo.simulator import Reply
 from citelens.errors import OverBudgetError
+from citelens.pricing.money import Currency
+from citelens.pricing.prices import Override, PriceList
+from citelens.store import budget
+from citelens.store.ledger import cost_of, give_up_on_lost_calls, reprice, write_off_unknown
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL, SPEND
 from tests.support import ask, body, chunk, envelope, start, store, wait_until
@@ -259,7 +260,8 @@ def test_caps_follow_the_workspaces_days(space):
 
 RACER = """
 import contextlib, threading
-from citelens import calling, engines
+from citelens import engines
+from citelens.calling import paid_call
 from citelens.engines.base import Request
 from citelens.errors import OverBudgetError
 from citelens.settings import load_settings
@@ -268,7 +270,7 @@ space = open_workspace(load_settings())
 def spend():
     with contextlib.suppress(OverBudgetError):
         for _ in range(50):
-            calling.ask(space, engines.connect(space.settings, "gemini"), calling.Outcome(Request("Q",
+            paid_call.ask(space, engines.connect(space.settings, "gemini"), paid_call.Outcome(Request("Q",
                 "gemini-3.8-flash")), author="x")
 for _ in range(4):
     threading.Thread(target=spend).start()

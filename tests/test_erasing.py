@@ -13,9 +13,10 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
-from citelens import CitelensError, clock, deleting, scrubbing
-from citelens.access import Role
-from citelens.monitor import retention
+from citelens import CitelensError, clock
+from citelens.app import deleting
+from citelens.app.access import Role
+from citelens.jobs import retention, scrubbing
 from citelens.store import history, old_rows
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL
@@ -43,9 +44,9 @@ def killed_at(function, code):
     """Runs the code in a process that dies, with no cleaning up, when it reaches that function."""
     script = f"""
 import os, pathlib
-from citelens import scrubbing
+from citelens.jobs import scrubbing
 from citelens.cli import main
-from citelens.monitor import retention
+from citelens.jobs import retention
 from citelens.settings import load_settings
 from citelens.transfer import backup
 from citelens.workspace import Workspace

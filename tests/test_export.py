@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from citelens.cost.prices import Override
+from citelens.pricing.prices import Override
 from citelens.readers import framing
 from citelens.store import brands, calls, history, prompts
 from citelens.store.preferences import add_override, set_preferences

@@ -12,8 +12,8 @@ import pytest
 from citelens import clock
 from citelens.analytics.selection import Scope, Selection
 from citelens.analytics.snapshot import Snapshot
-from citelens.monitor import alerts
-from citelens.monitor.retention import apply_retention
+from citelens.jobs import alerts
+from citelens.jobs.retention import apply_retention
 from citelens.store.alerts import recent_alerts
 from tests import naive
 from tests.support import cited, envelope, store

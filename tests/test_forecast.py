@@ -11,9 +11,9 @@ from citelens.analytics.forecast import month_forecast
 from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending
-from citelens.cost.ledger import reprice
-from citelens.cost.prices import Override
+from citelens.pricing.prices import Override
 from citelens.store import prompts
+from citelens.store.ledger import reprice
 from citelens.store.preferences import add_override, set_preferences
 from citelens.store.schedules import add_schedule
 from citelens.store.tables import Schedule

@@ -11,10 +11,10 @@ from sqlalchemy import func, select
 
 import citelens
 from citelens import clock
-from citelens.access import Role
-from citelens.deleting import delete_answer
+from citelens.app.access import Role
+from citelens.app.deleting import delete_answer
 from citelens.demo.simulator import fault
-from citelens.monitor.retention import apply_retention
+from citelens.jobs.retention import apply_retention
 from citelens.readers.times import parse_time
 from citelens.store import calls, prompts
 from citelens.store.tables import CALL, PROMPT

@@ -8,8 +8,8 @@ import pytest
 from sqlalchemy import select
 
 from citelens import clock
-from citelens.monitor.fetching import MAX_BYTES, Fetcher, FetchError
-from citelens.monitor.links import follow_links
+from citelens.jobs.fetching import MAX_BYTES, Fetcher, FetchError
+from citelens.jobs.links import follow_links
 from citelens.store import calls
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL

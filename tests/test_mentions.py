@@ -9,7 +9,7 @@ import pytest
 from citelens import clock
 from citelens.analytics.matches import matches as visible_matches
 from citelens.demo.simulator import Reply
-from citelens.monitor.retention import apply_retention
+from citelens.jobs.retention import apply_retention
 from citelens.settings import load_settings
 from citelens.store.brands import find_brand
 from tests.support import ROOT, ask, cited, envelope, store

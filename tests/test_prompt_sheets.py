@@ -7,7 +7,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from citelens.monitor import runs
+from citelens.jobs import runs
 from citelens.store import prompts
 from citelens.store.prompts import TaggedPrompt
 from tests.test_prompt_files import workbook

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import citelens
-from citelens.cost.prices import PriceList
+from citelens.pricing.prices import PriceList
 from citelens.render.view import Shown, answer_view
 from tests.support import RECORDINGS, REDIRECT, body, chunk, cited, needs_recordings, recordings
 

@@ -7,12 +7,12 @@ from markdown_it import MarkdownIt
 
 import citelens
 from citelens import Answer, Segment, Source
-from citelens.cost.prices import Price
-from citelens.layout import lay_out
+from citelens.pricing.prices import Price
 from citelens.render.highlight import highlight
 from citelens.render.markdown import with_citations
 from citelens.render.spreadsheet import to_csv
 from citelens.render.view import Shown, answer_document, answer_view
+from citelens.text.layout import lay_out
 from tests.support import needs_recordings, recordings
 
 SOURCE = Source("a.example", "a.example", "https://a.example/x")

@@ -11,7 +11,7 @@ import pytest
 
 from citelens import clock
 from citelens.demo.simulator import Reply, fault
-from citelens.monitor import runs
+from citelens.jobs import runs
 from citelens.store import schedules
 from citelens.store.tables import RUN, SCHEDULE, Schedule
 from tests.faults import add_set, answers, answers_refused, exported, postgres_away, refusal, spent

@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from citelens import clock
 from citelens.demo.simulator import Reply, fault
-from citelens.monitor import presence, runs, slots
+from citelens.jobs import presence, runs, slots
 from citelens.store import prompts, schedules
 from citelens.store.alerts import recent_alerts
 from citelens.store.preferences import set_preferences

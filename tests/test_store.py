@@ -13,9 +13,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select
 
-from citelens import CitelensError, clock, deleting
-from citelens.access import Role
-from citelens.monitor import retention
+from citelens import CitelensError, clock
+from citelens.app import deleting
+from citelens.app.access import Role
+from citelens.jobs import retention
 from citelens.settings import load_settings
 from citelens.store import calls, history, prompts, schema
 from citelens.store.preferences import set_preferences

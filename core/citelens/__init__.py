@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from citelens.answer import Answer, Segment, Source, Unplaced, Usage
 from citelens.errors import CitelensError, UnreadableError
+from citelens.model.answer import Answer, Segment, Source, Unplaced, Usage
 from citelens.readers.saved import saved_response
 
 __all__ = ["Answer", "CitelensError", "Segment", "Source", "Unplaced", "UnreadableError", "Usage", "read", "record"]

@@ -3,9 +3,9 @@
 import threading
 from functools import lru_cache
 
-from citelens.cost.prices import Override, PriceList
 from citelens.errors import StorageError
 from citelens.i18n import _
+from citelens.pricing.prices import Override, PriceList
 from citelens.private_files import make_private
 from citelens.settings import Settings
 from citelens.store.believed_time import take_first_reading

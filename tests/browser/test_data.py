@@ -2,7 +2,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from citelens.monitor import runs
+from citelens.jobs import runs
 from citelens.store import prompts
 from tests.browser.driving import go, settle
 from tests.support import cited, envelope, write_lines

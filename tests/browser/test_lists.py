@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from sqlalchemy import select
 
 from citelens import clock
-from citelens.cost.prices import Override
 from citelens.demo.simulator import Reply
+from citelens.pricing.prices import Override
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL
 from tests.browser.driving import go, settle

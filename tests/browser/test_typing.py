@@ -8,8 +8,8 @@ from decimal import Decimal
 
 from playwright.sync_api import expect
 
-from citelens.cost.prices import Override
 from citelens.demo.simulator import WRONG_KEY, Reply
+from citelens.pricing.prices import Override
 from citelens.store import brands, prompts
 from citelens.store.preferences import set_preferences
 from tests.browser.driving import go, settle

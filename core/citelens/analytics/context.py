@@ -13,11 +13,11 @@ from citelens.analytics.citations import Citations, Standing
 from citelens.analytics.duck import limit_to, literal, literals
 from citelens.analytics.findings import outdated_scans
 from citelens.analytics.measures import cited_domain
-from citelens.analytics.mentions import Scanner
-from citelens.answer import Source
-from citelens.domains import Site, parse_site, site_holds
-from citelens.layout import Form, lay_out, quote_segments
+from citelens.model.answer import Source
 from citelens.store import calls, history
+from citelens.text.domains import Site, parse_site, site_holds
+from citelens.text.layout import Form, lay_out, quote_segments
+from citelens.text.mentions import Scanner
 
 SENTENCE_SAMPLE = 200
 _FIGURE = re.compile(r"\d")

@@ -7,13 +7,13 @@ from msgspec import Struct
 from sqlalchemy import Connection, func, select
 
 from citelens.analytics.measures import Cited, citations, support
-from citelens.analytics.mentions import Scanner
-from citelens.answer import Answer
-from citelens.layout import lay_out, visible_text
+from citelens.model.answer import Answer
 from citelens.store import calls
 from citelens.store.brands import tracked_brands
 from citelens.store.database import Database, insert_many, save
 from citelens.store.tables import CALL, FINDING, SCAN, Scan
+from citelens.text.layout import lay_out, visible_text
+from citelens.text.mentions import Scanner
 
 Progress = Callable[[int, int], None]
 _BATCH = 2_000

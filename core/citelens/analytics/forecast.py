@@ -15,9 +15,9 @@ from citelens.analytics.replay import Expected, replay
 from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Allowance, Spending, Spent
-from citelens.cost.estimate import assumed, expected_price, typical_call
-from citelens.cost.prices import PriceList
 from citelens.engines import connection_name, split_model
+from citelens.pricing.estimate import assumed, expected_price, typical_call
+from citelens.pricing.prices import PriceList
 from citelens.store.prompts import set_sizes
 from citelens.store.schedules import enabled_schedules, times_between
 from citelens.store.tables import Schedule

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from citelens.analytics.mentions import Scanner
 from citelens.i18n import _
-from citelens.layout import lay_out, visible_text
 from citelens.store import history
 from citelens.store.database import Database
 from citelens.store.tables import CALL, PROMPT, Brand
+from citelens.text.layout import lay_out, visible_text
+from citelens.text.mentions import Scanner
 from citelens.text.names import Span
 from citelens.text.passage import Passage
 

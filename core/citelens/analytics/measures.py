@@ -7,8 +7,8 @@ from math import exp
 
 from msgspec import Struct
 
-from citelens.answer import Answer, Segment, Source
-from citelens.layout import Layout, cut
+from citelens.model.answer import Answer, Segment, Source
+from citelens.text.layout import Layout, cut
 
 UNKNOWN_DOMAIN = ""
 _TRACKING = re.compile(r"#.*|(?<=[?&])utm_[^&#]*&?")

@@ -10,7 +10,7 @@ from sqlalchemy import Integer, bindparam, select
 from citelens import clock
 from citelens.analytics import duck, findings
 from citelens.analytics.duck import Cursor, literals, parquet
-from citelens.answer import MODEL_PATH
+from citelens.model.answer import MODEL_PATH
 from citelens.store.calls import QUARTER
 from citelens.store.database import Database
 from citelens.store.tables import CALL, FINDING

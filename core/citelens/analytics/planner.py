@@ -9,8 +9,8 @@ from citelens.analytics.citations import Citations
 from citelens.analytics.duck import literal
 from citelens.analytics.intervals import level_interval, t_quantile
 from citelens.analytics.spend import Spending
-from citelens.cost.estimate import Typical, expected_price
-from citelens.cost.prices import PriceList
+from citelens.pricing.estimate import Typical, expected_price
+from citelens.pricing.prices import PriceList
 from citelens.store.prompts import MAX_SET_SIZE
 from citelens.store.schedules import MAX_REPEATS
 

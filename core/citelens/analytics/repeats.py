@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from citelens.analytics.intervals import ALPHA, Change, fisher_p, unpaired_change
 from citelens.analytics.measures import cited_domain, support
-from citelens.answer import Answer
-from citelens.layout import lay_out
+from citelens.model.answer import Answer
+from citelens.text.layout import lay_out
 
 
 class Trial(Struct):

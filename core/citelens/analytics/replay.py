@@ -12,9 +12,9 @@ from citelens import clock
 from citelens.analytics.coverage import History, later_in_the_day
 from citelens.analytics.selection import Selection
 from citelens.analytics.spend import UNKNOWN, Spending
-from citelens.answer import Answer
-from citelens.cost.estimate import assumed
-from citelens.cost.prices import Price, PriceList
+from citelens.model.answer import Answer
+from citelens.pricing.estimate import assumed
+from citelens.pricing.prices import Price, PriceList
 from citelens.store.calls import unpack
 from citelens.store.database import Database
 from citelens.store.tables import CALL

@@ -9,8 +9,8 @@ from citelens.analytics.comparison import Comparison
 from citelens.analytics.context import left_out
 from citelens.analytics.intervals import Change
 from citelens.analytics.spend import UNKNOWN, UNPRICED, Spending
-from citelens.cost.money import to_usd
 from citelens.i18n import _
+from citelens.pricing.money import to_usd
 
 
 def domain_label(name: str) -> str:

@@ -10,8 +10,8 @@ import msgspec
 
 from citelens.analytics.duck import Cursor, json_rows, literals
 from citelens.analytics.measures import Cited
-from citelens.domains import Site, parse_site, site_holds
 from citelens.store.tables import Brand
+from citelens.text.domains import Site, parse_site, site_holds
 
 
 def tracked_parts(brands: Iterable[Brand]) -> list[Site]:

@@ -21,12 +21,12 @@ from citelens import clock
 from citelens.analytics import duck, month_files, sums
 from citelens.analytics.brand_facts import write_brand_facts
 from citelens.analytics.findings import Progress
-from citelens.analytics.mentions import mention_rules
 from citelens.errors import SnapshotGoneError, StorageError
 from citelens.i18n import _
 from citelens.store.brands import tracked_brands
 from citelens.store.prompts import text_id
 from citelens.store.tables import DAY_REVISION, Brand
+from citelens.text.mentions import mention_rules
 from citelens.workspace import Workspace
 
 T = TypeVar("T")

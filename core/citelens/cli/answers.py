@@ -8,12 +8,12 @@ from typing import Annotated
 import typer
 
 from citelens import clock
-from citelens.answer import Answer
 from citelens.cli.terminal import AsJson, say, say_json, warn, workspace
-from citelens.cost.money import Currency
-from citelens.cost.prices import Price, PriceList
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.answer import Answer
+from citelens.pricing.money import Currency
+from citelens.pricing.prices import Price, PriceList
 from citelens.readers import files, framing
 from citelens.readers.saved import only_response
 from citelens.readers.times import time_of
@@ -51,10 +51,11 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Ask one live question, and record it."""
-    from citelens import calling, engines
+    from citelens import engines
+    from citelens.calling import paid_call
+    from citelens.calling.outcome import Outcome
     from citelens.engines.base import Request
     from citelens.engines.problems import Problem
-    from citelens.outcome import Outcome
     from citelens.store.calls import LOCAL_AUTHOR
 
     space = workspace()
@@ -63,7 +64,7 @@ def ask(
     if sys.stderr.isatty():
         outcome.on_wait = warn
     try:
-        calling.ask(space, engines.connect(space.settings, engine), outcome, author=LOCAL_AUTHOR)
+        paid_call.ask(space, engines.connect(space.settings, engine), outcome, author=LOCAL_AUTHOR)
     except KeyboardInterrupt:
         warn((outcome.problem if outcome.status == "unknown" and outcome.problem else Problem("withdrawn")).message)
         raise

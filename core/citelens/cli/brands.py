@@ -34,8 +34,8 @@ def add(
     own: Annotated[bool, typer.Option("--own", help="It is ours.")] = False,
 ) -> None:
     """Track a brand, or add domains and aliases to one. It applies to all history."""
-    from citelens.domains import explain_part, parts_of_domains
     from citelens.store.brands import brand_named, save_brand, split_sites
+    from citelens.text.domains import explain_part, parts_of_domains
 
     database = workspace().db
     before = brand_named(database, name)

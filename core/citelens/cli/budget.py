@@ -24,7 +24,7 @@ def _amount(typed: str) -> Decimal | None:
 
 def budget(monthly: Cap = None, daily: Cap = None) -> None:
     """Show how much of each cap is used, or set the caps."""
-    from citelens.cost.budget import caps
+    from citelens.store.budget import caps
     from citelens.store.preferences import set_preferences
 
     space, typed = workspace(), {"monthly_cap": monthly, "daily_cap": daily}

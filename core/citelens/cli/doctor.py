@@ -22,9 +22,9 @@ def doctor(
     The report has no key and no content, so it can be shared. Exits with 1 if a check failed.
     """
     from citelens import engines
-    from citelens.cost.money import to_usd
     from citelens.doctor.plan import make_plan, usual_model
     from citelens.doctor.report import examine
+    from citelens.pricing.money import to_usd
     from citelens.store.calls import LOCAL_AUTHOR
 
     space = workspace()

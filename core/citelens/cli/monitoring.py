@@ -16,7 +16,7 @@ from citelens.i18n import _
 from citelens.signals import hang_up_signals
 
 if TYPE_CHECKING:
-    from citelens.monitor.worker import Worker
+    from citelens.jobs.worker import Worker
     from citelens.workspace import Workspace
 
 Concurrency = Annotated[int | None, typer.Option(min=1, max=100, help="Calls at once in this process; 8 by default.")]
@@ -27,7 +27,7 @@ LONGEST_OUTAGE_SECONDS = 90
 @contextmanager
 def _working(serving: "Worker", run_id: int | None = None) -> Iterator[threading.Event]:
     """Gives an event that a signal to stop sets. The calls in flight then finish; a second Ctrl-C cancels them."""
-    from citelens import calling
+    from citelens.calling import paid_call
 
     interrupted = threading.Event()
 
@@ -38,7 +38,7 @@ def _working(serving: "Worker", run_id: int | None = None) -> Iterator[threading
                 warn(_("Stopping, once the calls in flight have ended. Press Ctrl-C again to cancel them."))
         elif number in (signal.SIGINT, signal.SIGTERM):  # a closing terminal can hang up twice
             signal.signal(number, signal.SIG_DFL)
-            threading.Thread(target=calling.cancel_all).start()
+            threading.Thread(target=paid_call.cancel_all).start()
 
     numbers = (signal.SIGINT, signal.SIGTERM, *hang_up_signals())
     handlers = {number: signal.signal(number, interrupt) for number in numbers}
@@ -53,7 +53,7 @@ def _working(serving: "Worker", run_id: int | None = None) -> Iterator[threading
 
 def _tell_of_open_runs(space: "Workspace", set_id: int) -> None:
     from citelens import clock
-    from citelens.monitor import runs
+    from citelens.jobs import runs
 
     found = runs.open_runs(space.db, set_id)
     if any(each.run.state == "running" for each in found):
@@ -74,7 +74,7 @@ def _tell_of_open_runs(space: "Workspace", set_id: int) -> None:
 
 def _agree_on_cost(space: "Workspace", set_id: int, models: list[str], repeats: int, yes: bool) -> None:
     from citelens.analytics.planner import Variation, level_precision
-    from citelens.monitor import runs
+    from citelens.jobs import runs
     from citelens.store.prompts import set_sizes
 
     if runs.uses_gemini(models):
@@ -95,7 +95,7 @@ def _agree_on_cost(space: "Workspace", set_id: int, models: list[str], repeats: 
 
 def _watch(space: "Workspace", serving: "Worker", run_id: int) -> str | None:
     """Until the run stops running. An outage of the database is waited out; past a limit, its cause is returned."""
-    from citelens.monitor import runs
+    from citelens.jobs import runs
 
     away_since = None
     with _working(serving, run_id) as interrupted, progress_bar(_("Asking")) as show:
@@ -137,8 +137,8 @@ def run(
     Exits with 0 when every slot has its answer, 3 when some failed, and 4 when the run was paused or stopped.
     """
     from citelens.engines.problems import LABELS
-    from citelens.monitor import chores, runs
-    from citelens.monitor.worker import Worker
+    from citelens.jobs import chores, runs
+    from citelens.jobs.worker import Worker
     from citelens.store.calls import LOCAL_AUTHOR
     from citelens.store.prompts import find_set
 
@@ -187,7 +187,7 @@ def run(
 def worker(concurrency: Concurrency = None) -> None:
     """Serve schedules and queued runs, until stopped."""
     from citelens import engines
-    from citelens.monitor.worker import Worker
+    from citelens.jobs.worker import Worker
 
     space = workspace()
     if not engines.connected_engines(space.settings):

@@ -66,8 +66,8 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
 
 def workspace() -> "Workspace":
     """Any command finishes a scrub that an earlier process left undone."""
-    from citelens import scrubbing
     from citelens.demo.opening import configured_workspace
+    from citelens.jobs import scrubbing
     from citelens.settings import load_settings
 
     space = configured_workspace(load_settings())

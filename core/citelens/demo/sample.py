@@ -10,13 +10,12 @@ from sqlalchemy import select
 
 from citelens import clock
 from citelens.analytics.snapshot import Snapshot
-from citelens.cost import budget
-from citelens.cost.estimate import assumed
-from citelens.cost.ledger import cost_of
 from citelens.demo import world
-from citelens.monitor import alerts, runs
-from citelens.store import brands, calls, prompts
+from citelens.jobs import alerts, runs
+from citelens.pricing.estimate import assumed
+from citelens.store import brands, budget, calls, prompts
 from citelens.store.calls import Origin
+from citelens.store.ledger import cost_of
 from citelens.store.preferences import set_preferences
 from citelens.store.schedules import add_schedule
 from citelens.store.tables import CALL, RUN, SCHEDULE, SLOT, Schedule

@@ -6,7 +6,7 @@ from itertools import pairwise
 from urllib.parse import quote_plus
 
 from citelens import clock
-from citelens.answer import Answer, Usage
+from citelens.model.answer import Answer, Usage
 from citelens.readers.parts import Event
 
 _PIECE_LENGTH = 90

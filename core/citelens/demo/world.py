@@ -6,7 +6,7 @@ from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
-from citelens.answer import Answer, Segment, Source, Usage
+from citelens.model.answer import Answer, Segment, Source, Usage
 
 REDIRECT = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/simulated-"
 _GAP_BELOW = 0.02

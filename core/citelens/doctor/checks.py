@@ -5,10 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from citelens.answer import Answer
+from citelens.calling.outcome import Outcome
 from citelens.doctor.offsets import offsets_hold
 from citelens.i18n import N_, _
-from citelens.outcome import Outcome
+from citelens.model.answer import Answer
 
 Verdict = Literal["ok", "note", "failed", "not_checked"]
 VERDICTS = {"ok": N_("ok"), "note": N_("note"), "failed": N_("FAILED"), "not_checked": N_("not checked")}

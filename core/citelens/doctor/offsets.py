@@ -6,7 +6,7 @@ The readers repair what they can, so this looks at the events as they came.
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from citelens.answer import Answer
+from citelens.model.answer import Answer
 from citelens.readers.parts import Event
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from citelens import calling, engines
-from citelens.cost.estimate import Typical, assumed, expected_price
-from citelens.cost.money import Currency
+from citelens import engines
+from citelens.calling import paid_call
 from citelens.engines.base import Connection, Request
 from citelens.i18n import _, ngettext
+from citelens.pricing.estimate import Typical, assumed, expected_price
+from citelens.pricing.money import Currency
 from citelens.settings import Settings
 from citelens.workspace import Workspace
 
@@ -60,7 +61,7 @@ def usual_model(settings: Settings, engine: str) -> str:
 
 
 def _probe(workspace: Workspace, connection: Connection, request: Request) -> Probe:
-    calling.check_request(request)
+    paid_call.check_request(request)
     typical = _SHORT_GEMINI_CALL if request.engine in ("gemini", "gateway") else _SHORT_OTHER_CALL
     price = expected_price(workspace.prices(), request.engine, request.model, typical)
     return Probe(connection, request, price.known + assumed(price))

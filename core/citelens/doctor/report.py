@@ -9,15 +9,16 @@ from importlib.metadata import version
 from msgspec import Struct
 from sqlalchemy import Connection as Transaction
 
-from citelens import calling, clock, engines
-from citelens.cost import budget
-from citelens.cost.money import Currency
+from citelens import clock, engines
+from citelens.calling import paid_call
+from citelens.calling.outcome import Outcome
 from citelens.doctor.checks import LABELS, VERDICTS, Check, check_answers
 from citelens.doctor.plan import MOST_NANO, Plan, Probe, spec_of
 from citelens.engines.base import Connection
 from citelens.errors import CitelensError
 from citelens.i18n import _
-from citelens.outcome import Outcome
+from citelens.pricing.money import Currency
+from citelens.store import budget
 from citelens.workspace import Workspace
 
 _SILENCE_SECONDS = 60
@@ -101,7 +102,7 @@ def _ask(workspace: Workspace, probe: Probe, author: str) -> Outcome | CitelensE
     connection = replace(probe.connection, timeout=min(probe.connection.timeout, _SILENCE_SECONDS))
     outcome = Outcome(probe.request)
     try:
-        return calling.ask(workspace, connection, outcome, author=author, claim=_OnlyTheCost(), reserve=probe.cost)
+        return paid_call.ask(workspace, connection, outcome, author=author, claim=_OnlyTheCost(), reserve=probe.cost)
     except CitelensError as refusal:
         return refusal
 
@@ -112,7 +113,7 @@ def _ask_together(workspace: Workspace, probes: list[Probe], author: str) -> dic
         try:
             return {spec: future.result() for spec, future in asked.items()}
         except KeyboardInterrupt:
-            calling.cancel_all()
+            paid_call.cancel_all()
             raise
 
 

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from citelens.answer import MODEL_PATH, Answer, Finish, StatedCost, Usage
-from citelens.domains import is_web_url
+from citelens.model.answer import MODEL_PATH, Answer, Finish, StatedCost, Usage
 from citelens.readers import billing
 from citelens.readers.characters import join_pieces, mend
 from citelens.readers.citations import Citations
 from citelens.readers.parts import Event, count, distinct_queries, fail_for_search, fail_for_tool_call, optional_text
+from citelens.text.domains import is_web_url
 
 _FINISHES: dict[str | None, Finish] = {"end_turn": "complete", "stop_sequence": "complete", "refusal": "blocked"}
 _STREAM_EVENTS = frozenset(

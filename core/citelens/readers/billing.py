@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from citelens.answer import StatedCost, Usage
 from citelens.i18n import _
+from citelens.model.answer import StatedCost, Usage
 from citelens.readers.parts import Event, WrongFormError, count
 
 _NANO = 10**9

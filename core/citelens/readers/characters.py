@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from citelens.answer import Answer
+from citelens.model.answer import Answer
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 

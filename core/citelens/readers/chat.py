@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from citelens.answer import Answer, Finish, Unplaced
+from citelens.model.answer import Answer, Finish, Unplaced
 from citelens.readers import anthropic, billing, gemini
 from citelens.readers.characters import join_pieces
 from citelens.readers.citations import Citations

@@ -8,11 +8,11 @@ from typing import Literal
 import msgspec
 from msgspec.structs import astuple
 
-from citelens.answer import Answer
-from citelens.domains import is_web_url
 from citelens.errors import UnreadableError
 from citelens.i18n import _
+from citelens.model.answer import Answer
 from citelens.readers.parts import Event
+from citelens.text.domains import is_web_url
 
 MAX_TEXT_LENGTH = 1_000_000
 MAX_CITATIONS = 5_000

@@ -6,9 +6,9 @@ A reader claims only what it understands: what is not read must never pass for a
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from citelens.answer import Answer
 from citelens.errors import UnreadableError
 from citelens.i18n import _
+from citelens.model.answer import Answer
 from citelens.readers import anthropic, chat, checks, foreign, gemini, interactions, openai
 from citelens.readers.characters import mend, mend_answer
 from citelens.readers.parts import Event, WrongFormError, has_redirects

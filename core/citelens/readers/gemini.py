@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from citelens.answer import Answer, Segment, Source, SourceKind, Unplaced, Usage
+from citelens.model.answer import Answer, Segment, Source, SourceKind, Unplaced, Usage
 from citelens.readers.characters import join_pieces, utf8
 from citelens.readers.gemini_tools import ToolUse, is_tool_part
 from citelens.readers.parts import (

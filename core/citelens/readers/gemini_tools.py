@@ -6,7 +6,7 @@ Gemini can search and bill for it without listing a query in `groundingMetadata`
 import re
 from collections.abc import Iterable
 
-from citelens.answer import Answer
+from citelens.model.answer import Answer
 from citelens.readers.parts import Event, count, distinct_queries, field, has_redirects, search_count
 
 _TOOL_PARTS = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from citelens.answer import Answer, Usage
+from citelens.model.answer import Answer, Usage
 from citelens.readers.characters import join_pieces
 from citelens.readers.citations import Citations
 from citelens.readers.gemini_tools import ToolUse

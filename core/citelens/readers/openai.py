@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 
-from citelens.answer import Answer
+from citelens.model.answer import Answer
 from citelens.readers import billing
 from citelens.readers.characters import join_pieces
 from citelens.readers.citations import Citations

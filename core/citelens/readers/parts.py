@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from citelens.answer import Answer, Source
-from citelens.domains import domain_of_url, is_web_url, registrable
 from citelens.i18n import _
+from citelens.model.answer import Answer, Source
 from citelens.readers.characters import utf8
+from citelens.text.domains import domain_of_url, is_web_url, registrable
 
 Event = dict[str, Any]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from citelens.answer import Answer, StatedCost
 from citelens.errors import UnreadableError
 from citelens.i18n import _
+from citelens.model.answer import Answer, StatedCost
 from citelens.readers import checks, foreign, framing
 from citelens.readers.envelopes import is_envelope, open_envelope
 from citelens.readers.formats import MALFORMED, continues, mark_google, read_saved_events, reader_for, wrong_form

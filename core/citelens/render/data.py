@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from citelens.answer import Answer
-from citelens.cost.money import to_usd
-from citelens.cost.prices import Price
+from citelens.model.answer import Answer
+from citelens.pricing.money import to_usd
+from citelens.pricing.prices import Price
 
 
 def answer_data(answer: Answer, price: Price) -> dict[str, Any]:

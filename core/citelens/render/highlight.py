@@ -2,10 +2,10 @@
 
 from html import escape
 
-from citelens.answer import Answer
-from citelens.domains import is_web_url
 from citelens.i18n import _
-from citelens.layout import LINK_ATTRIBUTES, Layout, cut
+from citelens.model.answer import Answer
+from citelens.text.domains import is_web_url
+from citelens.text.layout import LINK_ATTRIBUTES, Layout, cut
 
 
 def _citation_links(answer: Answer, segments: list[int]) -> str:

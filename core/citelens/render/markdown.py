@@ -5,11 +5,11 @@ from collections import defaultdict
 from itertools import pairwise
 from urllib.parse import quote
 
-from citelens.answer import Answer, Source
-from citelens.domains import is_web_url
 from citelens.i18n import _
-from citelens.layout import cut, lay_out
+from citelens.model.answer import Answer, Source
 from citelens.readers.citations import WRITTEN_MARK
+from citelens.text.domains import is_web_url
+from citelens.text.layout import cut, lay_out
 
 _CLOSING_MARKS = re.compile(r"[*_~]*")
 _CODE_END = re.compile(r"[^`]*`+")

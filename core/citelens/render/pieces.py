@@ -5,10 +5,10 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
-from citelens.domains import is_web_url, parse_site
 from citelens.i18n import _, language
-from citelens.layout import LINK_ATTRIBUTES
 from citelens.store.tables import Brand
+from citelens.text.domains import is_web_url, parse_site
+from citelens.text.layout import LINK_ATTRIBUTES
 
 # The first is our own brand's. All are told apart on both themes.
 PALETTE = ("#6366f1", "#e8833a", "#12a594", "#d6409f", "#b59400", "#3e9be0", "#5a9e3a", "#ad7f58", "#e5484d")

@@ -8,8 +8,8 @@ from html import escape
 from msgspec import Struct
 
 from citelens.analytics.intervals import Change
-from citelens.cost.money import Currency
 from citelens.i18n import _
+from citelens.pricing.money import Currency
 from citelens.render import numbers, pieces
 from citelens.render.spreadsheet import to_csv
 

@@ -8,14 +8,14 @@ from msgspec import Struct
 
 from citelens.analytics.measures import corroboration, support, text_shares
 from citelens.analytics.repeats import is_known_unsourced
-from citelens.answer import Answer, Segment
-from citelens.cost.money import Currency
-from citelens.cost.prices import Price
 from citelens.i18n import N_, _, ngettext
-from citelens.layout import lay_out, quote_segments
+from citelens.model.answer import Answer, Segment
+from citelens.pricing.money import Currency
+from citelens.pricing.prices import Price
 from citelens.render.highlight import highlight
 from citelens.render.numbers import DASH, number, percent, seconds
 from citelens.render.pieces import NEUTRAL, asset, badge, bar, document, link, steps, track, unwanted_badge
+from citelens.text.layout import lay_out, quote_segments
 
 _CORROBORATION_STEPS = 4
 _KINDS = {

@@ -7,11 +7,11 @@ from unicodedata import normalize
 
 from sqlalchemy import Connection, select
 
-from citelens.domains import parse_site
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.store.database import Database, load, save, storable
 from citelens.store.tables import BRAND, CATEGORY, Brand, Category
+from citelens.text.domains import parse_site
 from citelens.text.lists import split_list, unquoted
 from citelens.text.names import Name
 

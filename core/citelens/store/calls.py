@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, or_, select
 
 from citelens import clock
-from citelens.answer import Answer, Source
-from citelens.cost.prices import Price
+from citelens.model.answer import Answer, Source
+from citelens.pricing.prices import Price
 from citelens.store.database import insert, storable
 from citelens.store.tables import CALL, DAY_REVISION, FINDING
 

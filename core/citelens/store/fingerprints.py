@@ -11,7 +11,7 @@ from pathlib import PurePath
 
 import msgspec
 
-from citelens.answer import Answer
+from citelens.model.answer import Answer
 
 # So that any program can pass an export's numbers on unchanged.
 _BITS = 52

@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 import msgspec
 from sqlalchemy import Connection, select
 
-from citelens.cost.money import Currency
-from citelens.cost.prices import Override
 from citelens.i18n import N_
+from citelens.pricing.money import Currency
+from citelens.pricing.prices import Override
 from citelens.store.database import Database, save
 from citelens.store.tables import PREFERENCE, Preference
 

@@ -2,7 +2,7 @@
 
 import re
 
-from citelens.domains import has_known_ending
+from citelens.text.domains import has_known_ending
 
 _LABEL = r"[a-z0-9][a-z0-9_-]*+"
 # Japanese puts no space after an address. Its letters belong to one only straight after a separator, and up to the

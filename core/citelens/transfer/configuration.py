@@ -14,9 +14,9 @@ import msgspec
 from msgspec import Meta, Struct
 from sqlalchemy import Connection, exists, select
 
-from citelens.cost.prices import Override
 from citelens.errors import CitelensError, StorageError
 from citelens.i18n import _
+from citelens.pricing.prices import Override
 from citelens.store import brands, prompts
 from citelens.store.database import Database, insert_many, load, save
 from citelens.store.preferences import Preferences, add_override, read_preferences, write_preferences

@@ -13,9 +13,9 @@ from sqlalchemy import Connection, false, func, select
 
 from citelens import clock
 from citelens.analytics.findings import Findings
-from citelens.answer import Answer
 from citelens.errors import UnreadableError
 from citelens.i18n import _
+from citelens.model.answer import Answer
 from citelens.readers import framing
 from citelens.readers.characters import mend, mend_answer
 from citelens.readers.saved import EXPORT_MARKER, EXPORT_VERSION, Saved

@@ -14,10 +14,10 @@ from typing import BinaryIO
 from sqlalchemy import exists, select
 
 from citelens import clock
-from citelens.answer import Answer
-from citelens.cost.estimate import assumed
 from citelens.errors import UnreadableError
 from citelens.i18n import _
+from citelens.model.answer import Answer
+from citelens.pricing.estimate import assumed
 from citelens.readers import files, framing
 from citelens.readers.checks import check_model
 from citelens.readers.saved import EXPORT_MARKER, Saved, saved_responses

@@ -9,9 +9,9 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from citelens import clock
-from citelens.answer import Answer
-from citelens.cost.estimate import assumed
-from citelens.scrubbing import owe_scrub
+from citelens.jobs.scrubbing import owe_scrub
+from citelens.model.answer import Answer
+from citelens.pricing.estimate import assumed
 from citelens.store import calls, fingerprints
 from citelens.store.database import insert_many, save
 from citelens.store.prompts import drop_if_unused, store_prompts

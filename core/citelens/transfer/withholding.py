@@ -7,13 +7,13 @@ from sqlalchemy import ColumnElement, func, select
 
 from citelens.analytics import findings
 from citelens.analytics.findings import Findings
-from citelens.analytics.mentions import Scanner
-from citelens.answer import Answer
+from citelens.model.answer import Answer
 from citelens.store import calls, history
 from citelens.store.brands import tracked_brands
 from citelens.store.database import Database
 from citelens.store.prompts import prompt_texts
 from citelens.store.tables import CALL
+from citelens.text.mentions import Scanner
 
 
 class Withholder:

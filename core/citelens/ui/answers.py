@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from streamlit.delta_generator import DeltaGenerator
 
 from citelens.analytics.repeats import Trial, domains_of, presence
-from citelens.answer import Answer
-from citelens.cost.prices import Price
+from citelens.calling.outcome import Outcome
 from citelens.engines.problems import LABELS, Problem
 from citelens.errors import StorageError
 from citelens.i18n import _
-from citelens.outcome import Outcome
+from citelens.model.answer import Answer
+from citelens.pricing.prices import Price
 from citelens.render import table as cells
 from citelens.render.data import answer_data, indented_json
 from citelens.render.markdown import as_markdown

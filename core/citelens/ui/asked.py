@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from citelens import held_sources
-from citelens.batches import MAX_REPEATS, Batch, check_affordable, remember
+from citelens.calling import held_sources
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.jobs.questions import MAX_REPEATS, Batch, check_affordable, remember
 from citelens.store import history, prompts
 from citelens.ui import asking, say
 from citelens.ui.answers import Reply, show_repeat_grid, show_replies

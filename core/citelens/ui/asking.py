@@ -7,13 +7,14 @@ from typing import Any
 import streamlit as st
 from msgspec.structs import replace
 
-from citelens import calling, engines, held_sources
-from citelens.answer import Answer
-from citelens.batches import Batch, check_affordable, remember, unsettled
+from citelens import engines
+from citelens.calling import held_sources, paid_call
+from citelens.calling.outcome import Outcome
 from citelens.engines.base import Request
 from citelens.errors import StorageError
 from citelens.i18n import _, ngettext
-from citelens.outcome import Outcome
+from citelens.jobs.questions import Batch, check_affordable, remember, unsettled
+from citelens.model.answer import Answer
 from citelens.render.view import partial_view
 from citelens.store import history
 from citelens.store.preferences import TERMS_EXPLANATION, TERMS_URL, set_preferences
@@ -85,7 +86,7 @@ def is_busy(place: str) -> bool:
 
 def cost_note(visit: Visit, requests: Sequence[Request], repeats: int) -> str:
     try:
-        cost = visit.money(repeats * sum(calling.estimate(visit.workspace, request) for request in requests))
+        cost = visit.money(repeats * sum(paid_call.estimate(visit.workspace, request) for request in requests))
     except StorageError:
         return ""
     calls = repeats * len(requests)
@@ -169,7 +170,7 @@ def show_running(batches: Sequence[Batch]) -> None:
 def show_refusals(batches: Sequence[Batch]) -> None:
     refusals = {str(batch.refusal): batch.refusal for batch in batches if batch.refusal}
     for message, refusal in refusals.items():
-        (say.info if isinstance(refusal, calling.WithdrawnError) else say.error)(message)
+        (say.info if isinstance(refusal, paid_call.WithdrawnError) else say.error)(message)
 
 
 def decide_keeping(visit: Visit, keep: bool) -> None:

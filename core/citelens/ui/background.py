@@ -18,7 +18,7 @@ from citelens.i18n import _
 from citelens.signals import hang_up_signals
 
 if TYPE_CHECKING:
-    from citelens.monitor.worker import Worker
+    from citelens.jobs.worker import Worker
     from citelens.workspace import Workspace
 
 # The first page is drawn before the worker and the heavier libraries take the processor.
@@ -31,7 +31,7 @@ _workers: list["Worker"] = []
 
 def _tend_without_worker(workspace: "Workspace", stopping: threading.Event) -> None:
     """Calls that the last process left in flight must not look so for ever."""
-    from citelens.cost.ledger import give_up_on_lost_calls
+    from citelens.store.ledger import give_up_on_lost_calls
 
     while not stopping.wait(_TENDING_SECONDS):
         with suppress(CitelensError):
@@ -55,7 +55,7 @@ def _work(stopping: threading.Event) -> None:
             if not workspace.settings.worker:
                 _tend_without_worker(workspace, stopping)
                 return
-            from citelens.monitor.worker import Worker
+            from citelens.jobs.worker import Worker
 
             worker = Worker(workspace)
             worker.start()
@@ -68,13 +68,13 @@ def _work(stopping: threading.Event) -> None:
 
 def _let_calls_end(hurried: threading.Event) -> None:
     """Nothing more is sent. What is on its way is paid for, so it is waited for and recorded."""
-    from citelens import calling
+    from citelens.calling import paid_call
 
-    calling.wind_down()
-    if any(outcome.at for outcome in calling.in_flight()):
+    paid_call.wind_down()
+    if any(outcome.at for outcome in paid_call.in_flight()):
         _log.warning("%s", _("Stopping, once the calls in flight have ended. Press Ctrl-C again to cancel them."))
-    while calling.in_flight():
-        (calling.cancel_all if hurried.is_set() else calling.wind_down)()
+    while paid_call.in_flight():
+        (paid_call.cancel_all if hurried.is_set() else paid_call.wind_down)()
         time.sleep(0.1)
 
 
@@ -105,7 +105,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
 
 def serve_demo(workspace: "Workspace") -> None:
     """A process has one worker, which belongs to the real workspace; a demo opened beside it borrows a process."""
-    from citelens.monitor import runs
+    from citelens.jobs import runs
     from citelens.store.prompts import set_names
     from citelens.ui.session import server_settings
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import streamlit as st
 
 from citelens.analytics.findings import rescan
-from citelens.domains import Site, explain_part, parts_of_domains
 from citelens.errors import CitelensError, StorageError
 from citelens.i18n import _
 from citelens.render import table as cells
 from citelens.render.pieces import badge, colour, unwanted_badge
 from citelens.store import brands
 from citelens.store.tables import Brand
+from citelens.text.domains import Site, explain_part, parts_of_domains
 from citelens.ui import components, say
 from citelens.ui.matches import EXCLUSION_HELP, show_matches
 from citelens.ui.session import Visit, on_its_own

@@ -8,14 +8,14 @@ import streamlit as st
 from msgspec import Struct
 
 from citelens.analytics.selection import NO_PROMPT, Scope
-from citelens.cost.ledger import cost_of
 from citelens.engines.problems import LABELS
 from citelens.i18n import N_, _
-from citelens.layout import lay_out, visible_text
 from citelens.render import table as cells
 from citelens.render.pieces import badge
 from citelens.render.spreadsheet import to_csv
 from citelens.store import history
+from citelens.store.ledger import cost_of
+from citelens.text.layout import lay_out, visible_text
 from citelens.ui import components, say
 from citelens.ui.answers import Reply, show_reply
 from citelens.ui.session import Visit, on_its_own

@@ -7,10 +7,11 @@ import streamlit as st
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from citelens import engines, held_sources
+from citelens import engines
 from citelens.analytics.intervals import Change
 from citelens.analytics.repeats import Contrast, contrast
-from citelens.bookkeeping import stored_request
+from citelens.calling import held_sources
+from citelens.calling.bookkeeping import stored_request
 from citelens.engines.base import Request
 from citelens.errors import CitelensError
 from citelens.i18n import _

@@ -9,8 +9,8 @@ import streamlit as st
 from citelens import clock
 from citelens.errors import CitelensError
 from citelens.i18n import _, ngettext
+from citelens.jobs.scrubbing import scrub_briefly, told_truly
 from citelens.render import table as cells
-from citelens.scrubbing import scrub_briefly, told_truly
 from citelens.transfer.exporting import export_lines
 from citelens.transfer.importing import SUFFIXES, Importer, holds_gemini
 from citelens.transfer.tally import Tally

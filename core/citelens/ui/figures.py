@@ -13,8 +13,8 @@ from citelens.analytics.citations import Point, Trend
 from citelens.analytics.forecast import Course
 from citelens.analytics.selection import Period
 from citelens.analytics.spend import Spent
-from citelens.cost.money import Currency
 from citelens.i18n import _
+from citelens.pricing.money import Currency
 from citelens.render.numbers import percent_range
 from citelens.render.pieces import NEUTRAL, PALETTE
 

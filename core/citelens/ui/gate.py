@@ -7,8 +7,8 @@ from typing import NoReturn
 import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
-from citelens import access
-from citelens.access import Role
+from citelens.app import access
+from citelens.app.access import Role
 from citelens.i18n import _
 from citelens.settings import Settings, load_settings
 from citelens.store.calls import LOCAL_AUTHOR

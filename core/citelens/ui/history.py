@@ -4,9 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from citelens import deleting
+from citelens.app import deleting
 from citelens.i18n import _
-from citelens.scrubbing import told_truly
+from citelens.jobs.scrubbing import told_truly
 from citelens.store import history
 from citelens.ui import components, say, url
 from citelens.ui.answers import Reply, show_repeat_grid, show_replies

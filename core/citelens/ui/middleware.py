@@ -29,7 +29,7 @@ def _sign_in_of(request: Request) -> "SignIn":
 
 
 def _may_download(request: Request) -> bool:
-    from citelens import access
+    from citelens.app import access
     from citelens.ui.gate import has_provider, server_settings
 
     if has_provider():

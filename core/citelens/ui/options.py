@@ -13,13 +13,13 @@ import streamlit as st
 from msgspec import Struct
 
 from citelens import clock, engines
-from citelens.batches import MAX_REPEATS
-from citelens.calling import MAX_IMAGE_BYTES
-from citelens.domains import parse_site
+from citelens.calling.paid_call import MAX_IMAGE_BYTES
 from citelens.engines.base import Image, Request
 from citelens.engines.gemini import DEFAULT_RETRIEVAL_THRESHOLD
 from citelens.errors import CitelensError
 from citelens.i18n import N_, _
+from citelens.jobs.questions import MAX_REPEATS
+from citelens.text.domains import parse_site
 from citelens.ui import say
 from citelens.ui.session import Visit
 

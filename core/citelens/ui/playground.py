@@ -5,11 +5,11 @@ from typing import Any
 import streamlit as st
 
 from citelens import clock, engines
-from citelens.bookkeeping import stored_request
-from citelens.cost import budget
+from citelens.calling.bookkeeping import stored_request
 from citelens.engines.base import Request
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.store import budget
 from citelens.ui import asking, say
 from citelens.ui.keys import folded_key_form, key_form
 from citelens.ui.models import model_picker

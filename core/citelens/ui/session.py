@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from citelens import clock, engines
-from citelens.access import Role
+from citelens.app.access import Role
 from citelens.demo.opening import open_demo
 from citelens.engines.base import Connection
 from citelens.errors import StorageError

@@ -3,11 +3,10 @@
 import streamlit as st
 from babel.numbers import list_currencies
 
-from citelens import scrubbing
-from citelens.cost.money import Currency
 from citelens.errors import CitelensError
 from citelens.i18n import LANGUAGES, _, language, ngettext
-from citelens.monitor import retention
+from citelens.jobs import retention, scrubbing
+from citelens.pricing.money import Currency
 from citelens.store.preferences import MAX_RETENTION_DAYS, set_preferences
 from citelens.store.schedules import set_time_zone
 from citelens.ui import asking, components, gate, say

@@ -4,10 +4,11 @@ import json
 
 import streamlit as st
 
-from citelens import clock, scrubbing
-from citelens.cost import budget
+from citelens import clock
 from citelens.i18n import LANGUAGES, _, language
+from citelens.jobs import scrubbing
 from citelens.render.pieces import asset
+from citelens.store import budget
 from citelens.store.alerts import unseen_alerts
 from citelens.ui import gate, say
 from citelens.ui.session import LANGUAGE_COOKIE, Visit, switch_demo

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from citelens import access, clock
+from citelens import clock
+from citelens.app import access
 from citelens.demo.opening import configured_workspace
 from citelens.errors import StorageError
 from citelens.settings import Settings

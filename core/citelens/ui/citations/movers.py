@@ -6,10 +6,10 @@ from html import escape
 import streamlit as st
 
 from citelens.analytics.intervals import Change
-from citelens.domains import parse_site
 from citelens.i18n import _
 from citelens.render import table as cells
 from citelens.store.brands import add_brand
+from citelens.text.domains import parse_site
 from citelens.ui import say
 from citelens.ui.citations import tables
 from citelens.ui.citations.board import Board

@@ -10,11 +10,11 @@ from unicodedata import normalize
 import streamlit as st
 
 from citelens import clock, engines
-from citelens.cost.ledger import reprice
-from citelens.cost.prices import Override
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.pricing.prices import Override
 from citelens.render import table as cells
+from citelens.store.ledger import reprice
 from citelens.store.preferences import add_override, remove_override, set_preferences
 from citelens.ui import components, say
 from citelens.ui.edits import EditedForm

@@ -11,12 +11,12 @@ from citelens.analytics.forecast import Course, Forecast, month_forecast
 from citelens.analytics.selection import Period
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Allowance, allowance_reset
-from citelens.cost import budget
-from citelens.cost.money import to_nano
 from citelens.engines import connection_name, split_model
 from citelens.i18n import _, ngettext
+from citelens.pricing.money import to_nano
 from citelens.render import table as cells
 from citelens.render.numbers import DASH
+from citelens.store import budget
 from citelens.store.prompts import set_sizes
 from citelens.store.schedules import enabled_schedules
 from citelens.ui import components, figures, say

@@ -11,8 +11,8 @@ from citelens.analytics.planner import RUNS_A_MONTH, Variation
 from citelens.analytics.selection import Facets, Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending
-from citelens.cost.estimate import assumed, expected_price, typical_call
 from citelens.i18n import N_, _
+from citelens.pricing.estimate import assumed, expected_price, typical_call
 from citelens.render import numbers
 from citelens.store.prompts import MAX_SET_SIZE
 from citelens.store.schedules import MAX_REPEATS

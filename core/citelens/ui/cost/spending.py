@@ -12,11 +12,11 @@ from citelens.analytics.context import with_fact
 from citelens.analytics.selection import Facets, Period, bucket_last
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending, Spent, equals
-from citelens.cost.ledger import write_off_unknown
 from citelens.engines.problems import LABELS
 from citelens.i18n import _
 from citelens.render import numbers
 from citelens.render import table as cells
+from citelens.store.ledger import write_off_unknown
 from citelens.store.prompts import set_names
 from citelens.ui import components, figures, say, url
 from citelens.ui.calls import ORIGIN_LABELS, prompt_labels, show_behind

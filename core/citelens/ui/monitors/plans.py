@@ -4,10 +4,9 @@ from msgspec import Struct
 
 from citelens import clock, engines
 from citelens.analytics.planner import Variation, change_precision, level_precision
-from citelens.cost import budget
 from citelens.i18n import _
-from citelens.monitor import runs
-from citelens.store import prompts
+from citelens.jobs import runs
+from citelens.store import budget, prompts
 from citelens.ui import asking, say
 from citelens.ui.cost.planner import margin
 from citelens.ui.models import models_picker

@@ -8,8 +8,8 @@ import streamlit as st
 from citelens.engines.problems import LABELS, Problem
 from citelens.errors import CitelensError
 from citelens.i18n import N_, _
-from citelens.monitor import presence, runs
-from citelens.monitor.runs import Progress
+from citelens.jobs import presence, runs
+from citelens.jobs.runs import Progress
 from citelens.store import prompts
 from citelens.store.tables import OPEN_STATES
 from citelens.ui import components, say

@@ -8,10 +8,10 @@ from babel.dates import get_day_names
 
 from citelens import clock
 from citelens.analytics.planner import RUNS_A_MONTH
-from citelens.cost.money import to_nano
 from citelens.i18n import _, language
-from citelens.monitor import presence, runs
-from citelens.monitor.alerts import describe
+from citelens.jobs import presence, runs
+from citelens.jobs.alerts import describe
+from citelens.pricing.money import to_nano
 from citelens.render import table as cells
 from citelens.render.pieces import badge
 from citelens.store import alerts, prompts, schedules

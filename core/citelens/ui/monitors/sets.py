@@ -3,7 +3,7 @@
 import streamlit as st
 
 from citelens.i18n import _
-from citelens.monitor import runs
+from citelens.jobs import runs
 from citelens.render import table as cells
 from citelens.store import prompts
 from citelens.store.prompts import TaggedPrompt

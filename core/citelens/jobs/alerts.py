@@ -16,14 +16,14 @@ from citelens.analytics.comparison import Comparison
 from citelens.analytics.intervals import ALPHA, paired_change
 from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
-from citelens.cost import budget
-from citelens.cost.money import Currency
-from citelens.domains import parse_site
 from citelens.i18n import _
-from citelens.monitor.runs import pause_message
+from citelens.jobs.runs import pause_message
+from citelens.pricing.money import Currency
+from citelens.store import budget
 from citelens.store.alerts import raise_alert
 from citelens.store.calls import QUARTER
 from citelens.store.tables import ALERT, Alert
+from citelens.text.domains import parse_site
 from citelens.workspace import Workspace
 
 RECENT_DAYS, BASELINE_DAYS = 7, 35

@@ -13,15 +13,15 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from citelens import clock, engines
-from citelens.bookkeeping import Claim, Entry
-from citelens.cost.estimate import assumed, expected_cost
+from citelens.calling.bookkeeping import Claim, Entry
+from citelens.calling.outcome import Outcome
 from citelens.engines import problems
 from citelens.engines.base import Connection, Request
 from citelens.engines.problems import Problem
 from citelens.engines.watching import Exchange
 from citelens.errors import CitelensError, OverBudgetError, StorageError
 from citelens.i18n import _
-from citelens.outcome import Outcome
+from citelens.pricing.estimate import assumed, expected_cost
 from citelens.readers.parts import Event
 from citelens.store import calls, throttle
 from citelens.workspace import Workspace

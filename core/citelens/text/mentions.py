@@ -7,9 +7,9 @@ decides where it counts, so an answer needs searching again exactly when a brand
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
-from citelens.domains import Site, parse_site, site_holds
 from citelens.store.prompts import text_id
 from citelens.store.tables import Brand
+from citelens.text.domains import Site, parse_site, site_holds
 from citelens.text.lists import split_list, unquoted
 from citelens.text.names import Name, Span
 from citelens.text.passage import Passage, squeeze

@@ -12,9 +12,9 @@ from typing import Any, Literal
 import pyromark
 from msgspec import Struct
 
-from citelens.answer import Segment
-from citelens.domains import is_web_url, registrable
+from citelens.model.answer import Segment
 from citelens.readers.parts import ByteOffsets
+from citelens.text.domains import is_web_url, registrable
 
 Form = Literal["prose", "list", "table", "heading", "code"]
 LINK_ATTRIBUTES = 'target="_blank" rel="noopener noreferrer"'

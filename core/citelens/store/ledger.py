@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, exists, func, select
 
 from citelens import clock
-from citelens.cost import budget
-from citelens.cost.estimate import assumed
-from citelens.cost.prices import PriceList
+from citelens.pricing.estimate import assumed
+from citelens.pricing.prices import PriceList
+from citelens.store import budget
 from citelens.store.calls import PRICE_COLUMNS, QUARTER, price_values, touch, unpack
 from citelens.store.database import Database
 from citelens.store.tables import CALL

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from citelens.answer import Answer
-from citelens.cost.prices import Price
 from citelens.engines.base import Request
 from citelens.engines.problems import Problem
 from citelens.errors import UnreadableError
+from citelens.model.answer import Answer
+from citelens.pricing.prices import Price
 from citelens.readers.formats import read_events
 from citelens.readers.parts import Event
 from citelens.store import calls

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import exists, select
 
-from citelens import calling, clock, held_sources
-from citelens.cost import budget
+from citelens import clock
+from citelens.calling import held_sources, paid_call
+from citelens.calling.outcome import Outcome
 from citelens.engines.base import Connection, Request
 from citelens.errors import CitelensError
-from citelens.outcome import Outcome
-from citelens.store import calls
+from citelens.store import budget, calls
 from citelens.store.tables import CALL
 from citelens.workspace import Workspace
 
@@ -24,8 +24,8 @@ _DOUBLE_CLICK_SECONDS = 1.5
 def check_affordable(workspace: Workspace, requests: Sequence[Request], repeats: int) -> None:
     """Refuses the whole question at once, rather than pay for some of its repeats."""
     for request in requests:
-        calling.check_request(request)
-    needed = repeats * sum(calling.estimate(workspace, request) for request in requests)
+        paid_call.check_request(request)
+    needed = repeats * sum(paid_call.estimate(workspace, request) for request in requests)
     with workspace.db.read() as connection:
         budget.check(connection, workspace.preferences(), clock.now(), needed)
 
@@ -89,7 +89,7 @@ class Batch:
 
     def _call(self, connection: Connection, outcome: Outcome) -> None:
         try:
-            calling.ask(self.workspace, connection, outcome, author=self.author, batch=self.id, holds=True)
+            paid_call.ask(self.workspace, connection, outcome, author=self.author, batch=self.id, holds=True)
         except CitelensError as error:
             self.refusal = error
             self.outcomes.remove(outcome)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from sqlalchemy import exists, func, select
 
-from citelens.answer import Answer
 from citelens.errors import StorageError
+from citelens.model.answer import Answer
 from citelens.store import calls
 from citelens.store.tables import CALL
 from citelens.workspace import Workspace

@@ -6,8 +6,8 @@ A worker whose own heartbeat is late cannot judge the others': the database, or 
 from sqlalchemy import ColumnElement, Connection, exists, select
 
 from citelens import clock
-from citelens.monitor.runs import pause_abandoned
-from citelens.monitor.slots import release
+from citelens.jobs.runs import pause_abandoned
+from citelens.jobs.slots import release
 from citelens.store.database import save
 from citelens.store.tables import SLOT, WORKER, Worker
 from citelens.workspace import Workspace

@@ -12,7 +12,7 @@ from citelens.analytics import sites
 from citelens.analytics.findings import Findings, analyse_new, rescan
 from citelens.errors import CitelensError
 from citelens.i18n import _
-from citelens.scrubbing import owe_scrub, scrub
+from citelens.jobs.scrubbing import owe_scrub, scrub
 from citelens.store import calls
 from citelens.store.believed_time import believed_time
 from citelens.store.database import Database, load

@@ -8,12 +8,13 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
-from citelens import calling, clock, engines
-from citelens.cost.estimate import expected_cost
-from citelens.cost.money import Currency
+from citelens import clock, engines
+from citelens.calling import paid_call
 from citelens.engines import problems
 from citelens.errors import CitelensError
 from citelens.i18n import N_, _
+from citelens.pricing.estimate import expected_cost
+from citelens.pricing.money import Currency
 from citelens.store.alerts import raise_alert
 from citelens.store.database import Database, insert_many, load, save
 from citelens.store.schedules import MAX_REPEATS, next_time
@@ -108,7 +109,7 @@ def check_plan(workspace: Workspace, prompts: int, models: Sequence[str], repeat
             _("A run has 1 to {repeats} repeats, and at most {calls:,} calls.", repeats=MAX_REPEATS, calls=MAX_SLOTS)
         )
     for engine, model in map(engines.split_model, models):
-        calling.check_model_name(model)
+        paid_call.check_model_name(model)
         engines.connect(workspace.settings, engine)
     if uses_gemini(models) and not workspace.keeps_sources():
         raise CitelensError(

@@ -6,9 +6,9 @@ from msgspec import Struct
 from sqlalchemy import Connection, bindparam, case, func, select
 
 from citelens import clock
-from citelens.cost.money import Currency, to_nano
 from citelens.errors import OverBudgetError
 from citelens.i18n import _
+from citelens.pricing.money import Currency, to_nano
 from citelens.store.calls import QUARTER
 from citelens.store.database import insert
 from citelens.store.preferences import Preferences

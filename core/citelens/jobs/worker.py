@@ -15,11 +15,12 @@ from filelock import FileLock
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
-from citelens import calling, clock, engines
-from citelens.cost.ledger import give_up_on_lost_calls
+from citelens import clock, engines
+from citelens.calling import paid_call
 from citelens.errors import StorageError
-from citelens.monitor import chores, presence, runs, slots
+from citelens.jobs import chores, presence, runs, slots
 from citelens.store import schedules
+from citelens.store.ledger import give_up_on_lost_calls
 from citelens.store.tables import RUN, SLOT, Run
 from citelens.workspace import Workspace
 
@@ -136,7 +137,7 @@ class Worker:
             self._threads[1].join(presence.BEAT_SECONDS)
         for _lane in range(self._concurrency):
             while not self._lanes.acquire(timeout=_TICK_SECONDS):
-                calling.wind_down()
+                paid_call.wind_down()
         self._lanes.release(self._concurrency)
         self._gone.set()
         self._threads[0].join()
@@ -152,7 +153,7 @@ class Worker:
 
     def storage_trouble(self) -> tuple[float, str] | None:
         """For how many seconds nothing could be written, or an answer has been held; and why."""
-        held = [(each.ended_at, each.unsaved) for each in calling.in_flight() if each.unsaved and each.ended_at]
+        held = [(each.ended_at, each.unsaved) for each in paid_call.in_flight() if each.unsaved and each.ended_at]
         since, cause = min([*held, *filter(None, [self._failing])], default=(None, ""))
         return None if since is None else (time.monotonic() - since, cause)
 

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from citelens import clock
-from citelens.answer import MODEL_PATH, Answer, StatedCost, Usage
+from citelens.model.answer import MODEL_PATH, Answer, StatedCost, Usage
 
 _OLD_GEMINI = re.compile(r"gemini-(?:[a-z]+-)?([12])\.\d")
 _TOKEN_UNITS = ("input", "cache_read", "cache_write", "input_audio", "output", "output_image")

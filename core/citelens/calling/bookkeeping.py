@@ -13,16 +13,15 @@ from sqlalchemy import Connection as Transaction
 from sqlalchemy import bindparam, select
 
 from citelens import clock
-from citelens.cost import budget
-from citelens.cost.estimate import assumed
-from citelens.cost.ledger import cost_of
-from citelens.cost.prices import Price
+from citelens.calling.outcome import Outcome
 from citelens.engines.base import Request
 from citelens.errors import StorageError
-from citelens.outcome import Outcome
-from citelens.store import calls
+from citelens.pricing.estimate import assumed
+from citelens.pricing.prices import Price
+from citelens.store import budget, calls
 from citelens.store.database import save
 from citelens.store.history import options_of
+from citelens.store.ledger import cost_of
 from citelens.store.preferences import read_preferences
 from citelens.store.prompts import clean_prompt, store_prompts, text_id
 from citelens.store.tables import CALL, Call

@@ -1,11 +1,11 @@
 """What a serving worker does on the clock."""
 
-from citelens import clock, scrubbing
+from citelens import clock
 from citelens.analytics.findings import rescan
 from citelens.analytics.snapshot import Snapshot
-from citelens.cost.ledger import give_up_on_lost_calls
-from citelens.monitor import alerts, links, retention
-from citelens.monitor.fetching import Fetcher
+from citelens.jobs import alerts, links, retention, scrubbing
+from citelens.jobs.fetching import Fetcher
+from citelens.store.ledger import give_up_on_lost_calls
 from citelens.workspace import Workspace
 
 

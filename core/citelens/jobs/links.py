@@ -6,13 +6,13 @@ from typing import Any
 from sqlalchemy import exists, or_, select
 
 from citelens import clock
-from citelens.answer import Source
-from citelens.domains import domain_of_url, registrable
-from citelens.monitor.fetching import BusyError, Fetcher, FetchError, UnreachableError
+from citelens.jobs.fetching import BusyError, Fetcher, FetchError, UnreachableError
+from citelens.model.answer import Source
 from citelens.readers.parts import is_redirect
 from citelens.store import calls
 from citelens.store.database import Database
 from citelens.store.tables import CALL
+from citelens.text.domains import domain_of_url, registrable
 from citelens.workspace import Workspace
 
 REDIRECT_LIFETIME = 30 * clock.DAY

@@ -7,8 +7,8 @@ from msgspec import Struct
 from sqlalchemy import bindparam, func, select
 
 from citelens import clock
-from citelens.answer import Answer, Source, Usage
-from citelens.cost.prices import Price, PriceList
+from citelens.model.answer import Answer, Source, Usage
+from citelens.pricing.prices import Price, PriceList
 from citelens.store.database import Database
 from citelens.store.tables import CALL
 

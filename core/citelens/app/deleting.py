@@ -4,10 +4,10 @@ from typing import Any
 
 from sqlalchemy import select
 
-from citelens.access import Role
+from citelens.app.access import Role
 from citelens.errors import CitelensError
 from citelens.i18n import _
-from citelens.scrubbing import owe_scrub, scrub_briefly
+from citelens.jobs.scrubbing import owe_scrub, scrub_briefly
 from citelens.store import calls
 from citelens.store.prompts import drop_if_unused
 from citelens.store.tables import CALL

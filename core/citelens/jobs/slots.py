@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, bindparam, case, func, or_, select
 
-from citelens import calling, clock, engines
-from citelens.cost.ledger import give_up_on
+from citelens import clock, engines
+from citelens.calling import paid_call
+from citelens.calling.outcome import Outcome
 from citelens.engines import problems
 from citelens.engines.base import Request
 from citelens.errors import CitelensError, OverBudgetError
-from citelens.monitor import runs
-from citelens.outcome import Outcome
+from citelens.jobs import runs
+from citelens.store.ledger import give_up_on
 from citelens.store.preferences import read_preferences
 from citelens.store.tables import CALL, PROMPT, RUN, SLOT
 from citelens.workspace import Workspace
@@ -165,7 +166,7 @@ def fill_slot(workspace: Workspace, slot_id: int, worker: str) -> Outcome | None
         _Claim(workspace, slot_id, work.run_id, work.model, worker),
     )
     try:
-        return calling.ask(
+        return paid_call.ask(
             workspace,
             connection,
             outcome,
@@ -179,6 +180,6 @@ def fill_slot(workspace: Workspace, slot_id: int, worker: str) -> Outcome | None
         runs.pause_run(workspace.db, work.run_id, "budget")
     except _NotYet:
         time.sleep(_LOOK_AGAIN_SECONDS)
-    except (_Taken, calling.WithdrawnError):
+    except (_Taken, paid_call.WithdrawnError):
         pass
     return None

@@ -1,0 +1,1 @@
+"""The one path of every paid call, from the budget check to its row in the ledger."""

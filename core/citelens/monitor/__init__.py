@@ -1,1 +1,0 @@
-"""Runs, schedules, alerts and the other work that goes on in the background."""
