@@ -11,6 +11,8 @@ from citelens import clock
 from citelens.analytics.findings import find
 from citelens.analytics.snapshot import Snapshot
 from citelens.demo import world
+from citelens.model.monitoring import TaggedPrompt
+from citelens.model.units import text_id
 from citelens.settings import load_settings
 from citelens.store import brands, budget, calls, prompts
 from citelens.store.database import insert_many, save
@@ -26,7 +28,8 @@ SAMPLE_PROMPTS = [
 COLUMNS = ("id", "key", "at", "origin", "author", "engine", "connection", "prompt_id", "set_id", "status", "latency_ms")
 # Brings an answer to about 4.6 domains.
 _BOOSTED = ("softreview.example", "openwiki.example", "coupon-farm.example", "cpa-blog.example")
-FIXED = {"assumed_nano": 0, "budgeted": True, "links_followed": False}
+PROJECT = 1
+FIXED = {"project_id": PROJECT, "assumed_nano": 0, "budgeted": True, "links_followed": False}
 
 
 def _template(value):
@@ -67,15 +70,16 @@ def _fill(workspace, size):
     set_preferences(database, time_zone="Asia/Tokyo", monthly_cap=10**6, daily_cap=10**6)
     brand_names = [*(site.name for site in world.BRANDS), "Sixth", "Seventh", "Eighth"]
     for number, name in enumerate(brand_names):
-        brands.save_brand(database, name, [names[2 * number + 1], names[40 + number]], own=number == 0)
+        brands.save_brand(database, PROJECT, name, [names[2 * number + 1], names[40 + number]], own=number == 0)
     texts = [f"{SAMPLE_PROMPTS[number % len(SAMPLE_PROMPTS)]} ({number})" for number in range(PROMPTS)]
     for number in range(SETS):
         prompts.save_set(
             database,
+            PROJECT,
             f"Set {number}",
-            [prompts.TaggedPrompt(text, [f"tag {n % 6}"]) for n, text in enumerate(texts[number::SETS])],
+            [TaggedPrompt(text, [f"tag {n % 6}"]) for n, text in enumerate(texts[number::SETS])],
         )
-    scanner, ids = Scanner(brands.tracked_brands(database)), [prompts.text_id(text) for text in texts]
+    scanner, ids = Scanner(brands.tracked_brands(database, PROJECT)), [text_id(text) for text in texts]
     shapes, favourites = _shapes(workspace, scanner), random.choice(DOMAINS, (PROMPTS, FAVOURITES), p=popularity)
     times = np.linspace(clock.now() - 364 * clock.DAY, clock.now(), size).astype(int).tolist()
     for first in range(0, size, BATCH):
@@ -120,7 +124,7 @@ def _fill(workspace, size):
     )
     with database.write() as connection:
         for at, nano in connection.execute(spend).all():
-            budget.charge(connection, at, nano)
+            budget.charge(connection, PROJECT, at, nano)
 
 
 def workspace_at(home):

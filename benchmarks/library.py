@@ -3,12 +3,12 @@
 import shutil
 
 import citelens
-from benchmarks.data import workspace_of
+from benchmarks.data import PROJECT, workspace_of
 from benchmarks.timing import by_size, ms, seconds, side_by_side
 from citelens import clock
 from citelens.analytics.snapshot import Snapshot
 from citelens.calling import paid_call
-from citelens.engines.base import Request
+from citelens.model.setup import Request
 from citelens.store import budget, history
 from citelens.store.preferences import read_preferences
 from tests.support import cited
@@ -18,9 +18,9 @@ RESPONSE = cited(("東京です。", ["site-1.example"]))
 
 def _check_budget(workspace):
     """All that a call does before it is admitted, less the commit's wait for the disk."""
-    estimate = paid_call.estimate(workspace, Request("Q", "gemini-3.8-flash"))
+    estimate = paid_call.estimate(workspace, Request("Q", model="gemini-3.8-flash"))
     with workspace.db.write() as connection:
-        budget.check(connection, read_preferences(connection), clock.now(), estimate)
+        budget.check(connection, PROJECT, read_preferences(connection), clock.now(), estimate)
 
 
 def _timings(workspace):

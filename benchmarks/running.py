@@ -6,9 +6,10 @@ from unittest.mock import patch
 
 from sqlalchemy import func, select
 
-from benchmarks.data import workspace_at
+from benchmarks.data import PROJECT, workspace_at
 from benchmarks.timing import command, seconds, table
 from citelens.demo.simulator import Simulator
+from citelens.model.monitoring import TaggedPrompt
 from citelens.store import prompts
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import RUN, SLOT
@@ -21,7 +22,7 @@ def run(_folder, _sizes):
     with patch.dict(os.environ, simulator.environment()):
         workspace = workspace_at(Path("running"))
         set_preferences(workspace.db, daily_cap=None)
-        prompts.save_set(workspace.db, "set", [prompts.TaggedPrompt(f"Question {number}") for number in range(CALLS)])
+        prompts.save_set(workspace.db, PROJECT, "set", [TaggedPrompt(f"Question {number}") for number in range(CALLS)])
         whole = seconds(lambda: command("run", "set", "--yes", "--repeats", 1, "--concurrency", CONCURRENCY))
     simulator.close()
     assert workspace.db.value(select(func.count()).where(SLOT.c.state == "done")) == len(simulator.received) == CALLS

@@ -12,9 +12,10 @@ import pytest
 from citelens import engines
 from citelens.calling import paid_call
 from citelens.calling.outcome import Outcome
-from citelens.engines.base import Request
+from citelens.model.setup import Request
 from citelens.transfer.importing import Importer
 
+PROJECT = 1  # the id of the project that every workspace starts with
 ROOT = Path(__file__).parents[1]
 RECORDINGS = ROOT.parent / "shared" / "responses"
 REDIRECT = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/"
@@ -88,8 +89,10 @@ def store(workspace, envelopes):
 
 def ask(workspace, prompt="A question", model="gemini-3.8-flash", author="local", **options):
     engine, name = engines.split_model(model)
-    outcome = Outcome(Request(prompt, name, engine, **options))
-    return paid_call.ask(workspace, engines.connect(workspace.settings, engine), outcome, author=author)
+    outcome = Outcome(Request(prompt, model=name, engine=engine, **options))
+    return paid_call.ask(
+        workspace, engines.connect(workspace.settings, engine), outcome, project_id=PROJECT, author=author
+    )
 
 
 def start(*arguments, **options):

@@ -8,13 +8,13 @@ from citelens.jobs import alerts
 from citelens.store import brands, budget
 from citelens.store.alerts import raise_alert, recent_alerts
 from citelens.store.preferences import set_preferences
-from tests.support import cited, envelope, store
+from tests.support import PROJECT, cited, envelope, store
 
 pytestmark = pytest.mark.usefixtures("keeping")
 
 
 def history(workspace, before, now, queries=("q",)):
-    brands.save_brand(workspace.db, "Us", ["us.example"], own=True)
+    brands.save_brand(workspace.db, PROJECT, "Us", ["us.example"], own=True)
     weeks = [(20, before, ["q"]), (13, before, ["q"]), (2, now, queries), (1, now, queries)]
     store(
         workspace,
@@ -26,7 +26,7 @@ def history(workspace, before, now, queries=("q",)):
     )
     for _ in range(2):
         alerts.check_citations(workspace, clock.now())
-    return [alerts.describe(each, workspace.preferences().currency) for each in recent_alerts(workspace.db)]
+    return [alerts.describe(each, workspace.preferences().currency) for each in recent_alerts(workspace.db, PROJECT)]
 
 
 def test_nothing_new_raises_nothing(space):
@@ -46,9 +46,9 @@ def test_the_budget_warns_once_at_80_percent(space):
     set_preferences(workspace.db, monthly_cap=Decimal(10))
     for nano, want in ((7_999_999_999, 0), (1, 1), (10**9, 1)):
         with workspace.db.write() as connection:
-            budget.charge(connection, clock.now(), nano)
+            budget.charge(connection, PROJECT, clock.now(), nano)
         alerts.check_budget(workspace, clock.now())
-        assert len(recent_alerts(workspace.db)) == want
+        assert len(recent_alerts(workspace.db, PROJECT)) == want
 
 
 def test_the_webhook_gets_plain_text_once_and_its_address_stays_out_of_the_log(simulator, space, monkeypatch, caplog):
@@ -56,7 +56,7 @@ def test_the_webhook_gets_plain_text_once_and_its_address_stays_out_of_the_log(s
     simulator.script.extend([Reply(500, {}), Reply(events=[])])
     workspace = space()
     with workspace.db.write() as connection:
-        raise_alert(connection, "run_failed", "1", set="<!channel> & co", failed=2)
+        raise_alert(connection, PROJECT, "run_failed", "1", set="<!channel> & co", failed=2)
     caplog.set_level("INFO")
     for _ in range(3):
         alerts.deliver(workspace)

@@ -13,8 +13,8 @@ from sqlalchemy import select
 from citelens import CitelensError, engines
 from citelens.calling import held_sources, paid_call
 from citelens.demo.simulator import Reply, fault
-from citelens.engines.base import Image, Request
 from citelens.jobs.questions import Batch
+from citelens.model.setup import Image, Request
 from citelens.store import calls
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL
@@ -185,7 +185,7 @@ def quota_error(quota, delay):
 def test_retry_delay_is_honoured_and_holds_everyone(simulator, space):
     workspace = space()
     simulator.script.append(quota_error("RequestsPerMinute", "1.2s"))
-    batch = Batch(workspace, Request("First", "gemini-3.8-flash"), "local")
+    batch = Batch(workspace, Request("First", model="gemini-3.8-flash"), "local")
     batch.ask(engines.connect(workspace.settings, "gemini"), 1)
     wait_until(lambda: batch.outcomes[0].retrying)
     ask(workspace, "Second")
@@ -202,7 +202,7 @@ def test_a_daily_quota_is_not_retried(simulator, space):
 
 def test_requests_per_minute_are_shared(simulator, either_database, space, monkeypatch):
     monkeypatch.setenv("CITELENS_REQUESTS_PER_MINUTE", "300")
-    batch, started = Batch(space(), Request("Q", "gemini-3.8-flash"), "local"), time.monotonic()
+    batch, started = Batch(space(), Request("Q", model="gemini-3.8-flash"), "local"), time.monotonic()
     batch.ask(engines.connect(space().settings, "gemini"), 5)
     wait_until(lambda: not batch.is_running)
     assert max(each.at for each in simulator.received) - started >= 4 * 0.2 - 0.01
@@ -243,7 +243,7 @@ def test_until_a_yes_no_link_domain_or_query_is_stored(simulator, space):
     response = json.loads(json.dumps(JAPANESE))
     response["candidates"][0]["groundingMetadata"]["searchEntryPoint"] = {"renderedContent": "<b>suggestion-chip</b>"}
     simulator.script.append(Reply(events=[response]))
-    batch = Batch(workspace, Request("Q", "gemini-3.8-flash"), "local")
+    batch = Batch(workspace, Request("Q", model="gemini-3.8-flash"), "local")
     batch.ask(engines.connect(workspace.settings, "gemini", typed_key="typed-secret", typed_by="local"), 1)
     wait_until(lambda: not batch.is_running)
     assert batch.outcomes[0].answer.sources[0].domain == "tenki.example"
@@ -291,7 +291,7 @@ def test_the_code_for_a_request_is_valid_and_has_no_key(simulator, space, model)
     prompt = 'It\'s "$(touch x)" `y`\n東京'
     engine, name = engines.split_model(model)
     sample = engines.caller(engine).code(
-        engines.connect(space().settings, engine), Request(prompt, name, engine, "Be brief")
+        engines.connect(space().settings, engine), Request(prompt, model=name, engine=engine, system="Be brief")
     )
     assert prompt in [node.value for node in ast.walk(ast.parse(sample.python)) if isinstance(node, ast.Constant)]
     last_argument = 'curl() { for last; do :; done; printf %s "$last"; }; '

@@ -14,15 +14,15 @@ from citelens.analytics.citations import Citations
 from citelens.analytics.context import gaps, profile
 from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
-from citelens.app.access import Role
 from citelens.app.deleting import delete_answer
 from citelens.demo.simulator import Reply, fault
 from citelens.jobs.retention import apply_retention
+from citelens.model.access import Role
+from citelens.model.units import text_id
 from citelens.store import brands
-from citelens.store.prompts import text_id
 from citelens.store.tables import CALL
 from citelens.text.domains import parse_site
-from tests.support import ask, cited, envelope, store
+from tests.support import PROJECT, ask, cited, envelope, store
 
 pytestmark = pytest.mark.usefixtures("keeping")
 
@@ -186,8 +186,8 @@ def test_a_model_change_is_marked_where_it_happened(space):
 
 def test_gaps_and_a_brands_profile(space):
     workspace = space()
-    brands.save_brand(workspace.db, "Us", ["us.example"], own=True)
-    brands.save_brand(workspace.db, "Them", ["them.example"])
+    brands.save_brand(workspace.db, PROJECT, "Us", ["us.example"], own=True)
+    brands.save_brand(workspace.db, PROJECT, "Them", ["them.example"])
     ours = cited(
         ("Intro.\n\n", []),
         ("* **Fast** in 3 steps", ["https://us.example/a?utm_source=x#top", "friend.example"]),

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from citelens.app.access import Role, is_local, role_of
+from citelens.app.access import is_local, role_of
 from citelens.demo.opening import open_demo
 from citelens.demo.simulator import Reply, fault
+from citelens.model.access import Role
 from citelens.settings import load_settings
 from citelens.store.alerts import recent_alerts
-from tests.support import REDIRECT, cited, envelope, stored_bytes, write_lines
+from tests.support import PROJECT, REDIRECT, cited, envelope, stored_bytes, write_lines
 
 RESPONSE = cited(("東京です。", ["a.example"]), ("\x1b[2J大阪。", []), queries=["a", "b", "c"])
 
@@ -106,7 +107,7 @@ def test_the_demo_has_something_to_see_and_stays_out_of_the_real_workspace(cli, 
     monkeypatch.setenv("CITELENS_DATABASE_URL", "sqlite:///real.db")
     assert json.loads(cli("report", "share", "--by", "brand", "--json").out)["answers"] > 3000
     assert json.loads(cli("ask", "Q", "--json").out)["text"]
-    assert {alert.kind for alert in recent_alerts(open_demo(load_settings()).db)} == {"change", "new_domain"}
+    assert {alert.kind for alert in recent_alerts(open_demo(load_settings()).db, PROJECT)} == {"change", "new_domain"}
     home = load_settings().home
     assert ([path.name for path in home.iterdir()], Path("real.db").exists()) == (["demo"], False)
     assert b"real-key" not in stored_bytes(home)

@@ -21,16 +21,16 @@ from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import DIMENSIONS, Spending, Spent, unusual_days
 from citelens.app import deleting
-from citelens.app.access import Role
 from citelens.demo.simulator import Reply
 from citelens.errors import OverBudgetError
+from citelens.model.access import Role
 from citelens.pricing.money import Currency
 from citelens.pricing.prices import Override, PriceList
 from citelens.store import budget
 from citelens.store.ledger import cost_of, give_up_on_lost_calls, reprice, write_off_unknown
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL, SPEND
-from tests.support import ask, body, chunk, envelope, start, store, wait_until
+from tests.support import PROJECT, ask, body, chunk, envelope, start, store, wait_until
 
 USAGE = {
     "promptTokenCount": 100,
@@ -251,8 +251,10 @@ def test_caps_follow_the_workspaces_days(space):
     set_preferences(workspace.db, time_zone="Asia/Tokyo")
     with workspace.db.write() as connection:
         for time, nano in (("2026-11-30T14:59Z", 1), ("2026-11-30T15:00Z", 10), ("2026-12-01T15:00Z", 100)):
-            budget.charge(connection, at(time), nano)
-        assert [cap.used for cap in budget.caps(connection, workspace.preferences(), at("2026-12-02T00:00Z"))] == [
+            budget.charge(connection, PROJECT, at(time), nano)
+        assert [
+            cap.used for cap in budget.caps(connection, PROJECT, workspace.preferences(), at("2026-12-02T00:00Z"))
+        ] == [
             110,
             100,
         ]
@@ -262,7 +264,7 @@ RACER = """
 import contextlib, threading
 from citelens import engines
 from citelens.calling import paid_call
-from citelens.engines.base import Request
+from citelens.model.setup import Request
 from citelens.errors import OverBudgetError
 from citelens.settings import load_settings
 from citelens.workspace import open_workspace
@@ -306,7 +308,9 @@ def test_a_dead_processes_reservation_becomes_an_unknown_outcome(simulator, eith
     found = cost_report(cli)
     assert (found["unknown_outcomes"], found["assumed_usd"] > 0) == (1, True)
     with workspace.db.read() as connection:
-        assert [cap.used for cap in budget.caps(connection, workspace.preferences(), clock.now() + 32 * clock.DAY)] == [
+        assert [
+            cap.used for cap in budget.caps(connection, PROJECT, workspace.preferences(), clock.now() + 32 * clock.DAY)
+        ] == [
             0,
             0,
         ]

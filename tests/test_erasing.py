@@ -15,8 +15,8 @@ from sqlalchemy import text
 
 from citelens import CitelensError, clock
 from citelens.app import deleting
-from citelens.app.access import Role
 from citelens.jobs import retention, scrubbing
+from citelens.model.access import Role
 from citelens.store import history, old_rows
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL

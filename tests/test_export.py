@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from citelens.model.monitoring import Schedule, TaggedPrompt
 from citelens.pricing.prices import Override
 from citelens.readers import framing
 from citelens.store import brands, calls, history, prompts
 from citelens.store.preferences import add_override, set_preferences
 from citelens.store.schedules import add_schedule, set_time_zone
-from citelens.store.tables import Schedule
 from citelens.transfer import exporting
-from tests.support import ask, cited, envelope, store, write_lines
+from tests.support import PROJECT, ask, cited, envelope, store, write_lines
 from tests.test_import_once import RELEASED, imported, log, open_released_database, report
 
 pytestmark = pytest.mark.usefixtures("keeping")
@@ -35,16 +35,16 @@ def move(monkeypatch, request):
 
 
 def brand_names(space):
-    return [brand.name for brand in brands.tracked_brands(space().db)]
+    return [brand.name for brand in brands.tracked_brands(space().db, PROJECT)]
 
 
 def configure(workspace):
     database = workspace.db
-    brands.save_brand(database, "Acme", ["a.example"], ["アクメ"], own=True, exclusions=["Acme Street"])
-    brands.save_brand(database, "Borea", ["b.example"])
-    brands.set_category(database, "c.example", "news")
-    prompts.save_set(database, "s", [prompts.TaggedPrompt("Old", ["was"])])
-    prompts.save_set(database, "s", [prompts.TaggedPrompt("Q", ["tag"])], replace=True)
+    brands.save_brand(database, PROJECT, "Acme", ["a.example"], ["アクメ"], own=True, exclusions=["Acme Street"])
+    brands.save_brand(database, PROJECT, "Borea", ["b.example"])
+    brands.set_category(database, PROJECT, "c.example", "news")
+    prompts.save_set(database, PROJECT, "s", [TaggedPrompt("Old", ["was"])])
+    prompts.save_set(database, PROJECT, "s", [TaggedPrompt("Q", ["tag"])], replace=True)
     add_schedule(database, Schedule(set_id=1, models=["gemini-3.8-flash"], repeats=2, frequency="weekly", author="a"))
     add_override(database, PRICE)
     set_time_zone(database, "Asia/Tokyo")
@@ -66,15 +66,19 @@ def test_the_configuration_comes_along_but_spends_and_erases_nothing(either_data
     assert (preferences.monthly_cap, preferences.daily_cap, preferences.overrides) == (7, 50, (PRICE,))
     assert (preferences.time_zone, preferences.history_days) == ("Asia/Tokyo", 730)
     assert [(each.frequency, each.repeats, each.enabled) for each in database.load(Schedule)] == [("weekly", 2, False)]
-    assert [(each.own, each.exclusions) for each in brands.tracked_brands(database)] == [
+    assert [(each.own, each.exclusions) for each in brands.tracked_brands(database, PROJECT)] == [
         (True, ["Acme Street"]),
         (False, []),
     ]
-    assert list(prompts.prompts_by_tag(database)) == ["tag", "was"]
+    assert list(prompts.prompts_by_tag(database, PROJECT)) == ["tag", "was"]
 
-    brands.save_brand(database, "Mine", ["mine.example"])
+    brands.save_brand(database, PROJECT, "Mine", ["mine.example"])
     cli("import", "--undo", 1, "--yes")
-    assert (brand_names(space), brands.categories(database), prompts.set_names(database)) == (["Mine"], {}, {})
+    assert (brand_names(space), brands.categories(database, PROJECT), prompts.set_names(database, PROJECT)) == (
+        ["Mine"],
+        {},
+        {},
+    )
     assert (database.load(Schedule), space().preferences().overrides, report(cli)["calls"]) == ([], (), 0)
     assert space().preferences().monthly_cap == 100
     assert imported(cli, "all.jsonl.gz") == {"stored": 3}
@@ -101,9 +105,9 @@ def test_what_was_removed_is_not_revived(space, cli, move, elsewhere):
         cli("import", "all.jsonl")
     cli("brands", "remove", "Borea")
     cli("prompts", "remove", "s", "--yes")
-    brands.set_category(space().db, "c.example", None)
+    brands.set_category(space().db, PROJECT, "c.example", None)
     assert "“Borea” was not added" in cli("import", "all.jsonl").out
-    assert (brand_names(space), brands.categories(space().db), space().db.load(Schedule)) == (["Acme"], {}, [])
+    assert (brand_names(space), brands.categories(space().db, PROJECT), space().db.load(Schedule)) == (["Acme"], {}, [])
     assert json.loads(cli("prompts", "list", "--json").out) == []
 
 
@@ -147,15 +151,15 @@ def test_a_cut_export_is_noticed(space, cli, move, kept, message):
 
 
 def test_no_line_of_an_export_is_over_the_limit(space, cli, move, monkeypatch):
-    many = [prompts.TaggedPrompt(f"質問 {number}") for number in range(300)]
-    prompts.save_set(space().db, "s", many)
+    many = [TaggedPrompt(f"質問 {number}") for number in range(300)]
+    prompts.save_set(space().db, PROJECT, "s", many)
     store(space(), [envelope(cited(("長い。" * 2_000, ["a.example"]))), *log(1)])
     monkeypatch.setattr(framing, "MAX_DOCUMENT_BYTES", 2_000)
     cli("export", "all.jsonl")
     assert max(map(len, Path("all.jsonl").read_bytes().splitlines(keepends=True))) <= 2_000
     move()
     assert imported(cli, "all.jsonl") == {"stored": 2}
-    assert prompts.prompts_in(space().db, 1) == many
+    assert prompts.prompts_in(space().db, PROJECT, 1) == many
     assert history.search(space().db, None, words="長い")[0].text == "長い。" * 2_000
 
 

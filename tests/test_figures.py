@@ -16,7 +16,7 @@ from citelens.jobs import alerts
 from citelens.jobs.retention import apply_retention
 from citelens.store.alerts import recent_alerts
 from tests import naive
-from tests.support import cited, envelope, store
+from tests.support import PROJECT, cited, envelope, store
 
 pytestmark = pytest.mark.usefixtures("keeping")
 
@@ -37,7 +37,7 @@ def share(cli, *options):
 
 def told(workspace):
     alerts.check_citations(workspace, clock.now())
-    return [alerts.describe(each, workspace.preferences().currency) for each in recent_alerts(workspace.db)]
+    return [alerts.describe(each, workspace.preferences().currency) for each in recent_alerts(workspace.db, PROJECT)]
 
 
 def days_ago(days):

@@ -11,13 +11,13 @@ from citelens.analytics.forecast import month_forecast
 from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending
+from citelens.model.monitoring import Schedule, TaggedPrompt
 from citelens.pricing.prices import Override
 from citelens.store import prompts
 from citelens.store.ledger import reprice
 from citelens.store.preferences import add_override, set_preferences
 from citelens.store.schedules import add_schedule
-from citelens.store.tables import Schedule
-from tests.support import ask, body, envelope, store
+from tests.support import PROJECT, ask, body, envelope, store
 
 pytestmark = pytest.mark.usefixtures("keeping")
 NOW = clock.to_ms(datetime.fromisoformat("2026-11-05T00:00Z"))
@@ -118,7 +118,7 @@ def test_more_calls_than_are_sampled_give_the_whole_cost(space):
 
 
 def test_scheduled_runs_are_priced_on_their_own_days(space):
-    prompts.save_set(space().db, "s", [prompts.TaggedPrompt(text) for text in "ab"])
+    prompts.save_set(space().db, PROJECT, "s", [TaggedPrompt(text) for text in "ab"])
     add_schedule(space().db, Schedule(set_id=1, models=[MODEL], repeats=3, frequency="weekly", author="x"))
     add_override(space().db, Override(MODEL, date(2027, 1, 1), None, Decimal(0), None, Decimal(0)))
     assert forecast(space()).at_list == 3 * 6 * SEARCHES

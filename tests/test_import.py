@@ -11,15 +11,28 @@ from sqlalchemy import func, select
 
 import citelens
 from citelens import clock
-from citelens.app.access import Role
 from citelens.app.deleting import delete_answer
 from citelens.demo.simulator import fault
 from citelens.jobs.retention import apply_retention
+from citelens.model.access import Role
+from citelens.model.monitoring import TaggedPrompt
+from citelens.model.units import text_id
 from citelens.readers.times import parse_time
 from citelens.store import calls, prompts
 from citelens.store.tables import CALL, PROMPT
 from citelens.transfer import importing, storing
-from tests.support import RECORDINGS, ask, body, cited, envelope, needs_recordings, store, stored_bytes, write_lines
+from tests.support import (
+    PROJECT,
+    RECORDINGS,
+    ask,
+    body,
+    cited,
+    envelope,
+    needs_recordings,
+    store,
+    stored_bytes,
+    write_lines,
+)
 
 ONE = cited(("東京です。", ["a.example"]), responseId="one")
 TWO = cited(("大阪です。", ["b.example"]), responseId="two")
@@ -202,7 +215,7 @@ def test_record_stores_from_the_users_own_code(keeping, space):
     citelens.record(body("No id"), time=datetime(2026, 5, 1, tzinfo=UTC))
     assert answer.text == "東京です。"
     first, second = space().db.rows(select(CALL).order_by(CALL.c.id))
-    assert (first.origin, first.budgeted, first.prompt_id) == ("import", False, prompts.text_id("どこ？"))
+    assert (first.origin, first.budgeted, first.prompt_id) == ("import", False, text_id("どこ？"))
     assert (first.at >= int(before * 1000), second.at) == (True, 1777593600000)
 
 
@@ -212,7 +225,7 @@ def test_an_export_imports_back_to_the_same_figures(
     cli(
         "brands", "add", "Tallyfox", "--domain", "tallyfox.example", "--domain", "a.example", "--alias", "東京", "--own"
     )
-    prompts.save_set(space().db, "set", [prompts.TaggedPrompt("Q", ["tag"])])
+    prompts.save_set(space().db, PROJECT, "set", [TaggedPrompt("Q", ["tag"])])
     store(space(), [envelope(ONE, time="2020-01-01"), envelope(TWO, None), envelope(body("x", model="odd"))])
     simulator.script.extend([fault("broken"), *[fault("overloaded")] * 4])
     keys = [

@@ -12,7 +12,7 @@ from citelens.demo.simulator import Reply
 from citelens.jobs.retention import apply_retention
 from citelens.settings import load_settings
 from citelens.store.brands import find_brand
-from tests.support import ROOT, ask, cited, envelope, store
+from tests.support import PROJECT, ROOT, ask, cited, envelope, store
 
 pytestmark = pytest.mark.usefixtures("keeping")
 
@@ -319,6 +319,6 @@ def test_what_matched_leaves_out_other_peoples_private_answers(simulator, space,
     for author in ("me@x.example", "you@x.example"):
         simulator.script.append(Reply(events=[cited((f"Acme suits {author[:3]}.", ["a.example"]))]))
         ask(space(), f"Is Acme right for {author[:3]}?", author=author)
-    found = visible_matches(space().db, find_brand(space().db, "Acme"), ("me@x.example",))
+    found = visible_matches(space().db, find_brand(space().db, PROJECT, "Acme"), ("me@x.example",))
     assert (found.searched, found.branded_prompts) == (1, ["Is Acme right for me@?"])
     assert [str(example) for example in found.spellings[0].examples] == ["Acme suits me@."]

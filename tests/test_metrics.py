@@ -13,10 +13,13 @@ from citelens.analytics.comparison import Comparison
 from citelens.analytics.intervals import level_interval
 from citelens.analytics.selection import Selection, bucket_last
 from citelens.analytics.snapshot import Snapshot
+from citelens.model.monitoring import TaggedPrompt
+from citelens.model.units import text_id
 from citelens.store import brands, prompts
 from citelens.store.preferences import set_preferences
 from citelens.transfer.exporting import Exported, LedgerRow, restore_calls
 from tests import naive
+from tests.support import PROJECT
 
 ZONE = ZoneInfo("Asia/Kathmandu")
 FIRST = date(2026, 8, 25)
@@ -114,9 +117,9 @@ def world(either_database, space):
     chance, workspace = random.Random(5), space()
     set_preferences(workspace.db, time_zone=ZONE.key)
     for name, (sites, _owns) in BRANDS.items():
-        brands.save_brand(workspace.db, name, sites, own=name == "Acme")
+        brands.save_brand(workspace.db, PROJECT, name, sites, own=name == "Acme")
     prompts.save_set(
-        workspace.db, "set", [prompts.TaggedPrompt(text, ["tag"] * (text in TAGGED)) for text in PROMPTS[1:]]
+        workspace.db, PROJECT, "set", [TaggedPrompt(text, ["tag"] * (text in TAGGED)) for text in PROMPTS[1:]]
     )
     answers = [make(chance) for _ in range(500)]
     with workspace.db.write() as connection:
@@ -229,5 +232,5 @@ def test_rates_by_prompt(world):
         found = Citations(snapshot, selection, "brand").by_prompt()
         want = naive.prompt_rates(chosen(everything, selection, "brand"), is_hit("brand", "Acme"))
         assert {prompt: rates.get("Acme", (0,))[0] for prompt, rates in found.items()} == pytest.approx(
-            {prompts.text_id(prompt) if prompt else 0: mean(rates.values()) for prompt, rates in want.items()}
+            {text_id(prompt) if prompt else 0: mean(rates.values()) for prompt, rates in want.items()}
         )

@@ -6,8 +6,11 @@ import pytest
 from openpyxl import Workbook
 
 from citelens import UnreadableError
+from citelens.model.monitoring import TaggedPrompt
+from citelens.model.units import text_id
 from citelens.store import prompts
 from citelens.transfer.prompt_files import read_prompt_file
+from tests.support import PROJECT
 
 ROWS = [
     ("おすすめの会計ソフトは？", ["比較", "会計"]),
@@ -127,7 +130,7 @@ def test_duplicates_are_reported_and_their_tags_merged(either_database, cli):
 
 def test_an_edited_prompt_is_new_and_the_old_one_keeps_its_tags(either_database, space):
     database = space().db
-    prompts.save_set(database, "s", [prompts.TaggedPrompt("Old", ["t"])])
-    assert prompts.save_set(database, "s", [prompts.TaggedPrompt("New", ["t"])], replace=True) == 1
-    assert [each.text for each in prompts.prompts_in(database, 1)] == ["New"]
-    assert prompts.prompts_by_tag(database) == {"t": {prompts.text_id("Old"), prompts.text_id("New")}}
+    prompts.save_set(database, PROJECT, "s", [TaggedPrompt("Old", ["t"])])
+    assert prompts.save_set(database, PROJECT, "s", [TaggedPrompt("New", ["t"])], replace=True) == 1
+    assert [each.text for each in prompts.prompts_in(database, PROJECT, 1)] == ["New"]
+    assert prompts.prompts_by_tag(database, PROJECT) == {"t": {text_id("Old"), text_id("New")}}

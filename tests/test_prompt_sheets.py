@@ -8,8 +8,9 @@ import openpyxl
 import pytest
 
 from citelens.jobs import runs
+from citelens.model.monitoring import TaggedPrompt
 from citelens.store import prompts
-from citelens.store.prompts import TaggedPrompt
+from tests.support import PROJECT
 from tests.test_prompt_files import workbook
 
 KETTLES = ["fastest kettle", "kettle, quiet", "travel kettle"]
@@ -138,7 +139,7 @@ def test_a_merged_cell_tags_each_of_its_rows(cli):
 
 def test_deleting_a_set_stops_its_run_after_a_warning(simulator, either_database, keeping, space, cli):
     add(cli, "p.txt", listed("", QUESTIONS))
-    run = runs.start_run(space(), prompts.find_set(space().db, "s"), ["gemini-3.8-flash"], 1, "local")
+    run = runs.start_run(space(), prompts.find_set(space().db, PROJECT, "s"), ["gemini-3.8-flash"], 1, "local")
     assert "will be stopped" in cli("prompts", "remove", "s", status=1).err
     assert runs.progress_of(space().db, run).run.state == "running"
     assert "will be stopped" in cli("prompts", "remove", "s", "--yes").err
@@ -148,6 +149,6 @@ def test_deleting_a_set_stops_its_run_after_a_warning(simulator, either_database
 
 def test_an_edit_from_a_stale_tab_keeps_what_others_changed(space):
     database, (one, two, three, four) = space().db, map(TaggedPrompt, "1234")
-    prompts.save_set(database, "s", [one, three], replace=True)
-    prompts.edit_set(database, "s", shown=[one, two], edited=[one, two, four])
-    assert prompts.prompts_in(database, 1) == [one, four, three]
+    prompts.save_set(database, PROJECT, "s", [one, three], replace=True)
+    prompts.edit_set(database, PROJECT, "s", shown=[one, two], edited=[one, two, four])
+    assert prompts.prompts_in(database, PROJECT, 1) == [one, four, three]

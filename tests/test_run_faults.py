@@ -12,10 +12,11 @@ import pytest
 from citelens import clock
 from citelens.demo.simulator import Reply, fault
 from citelens.jobs import runs
+from citelens.model.monitoring import Schedule
 from citelens.store import schedules
-from citelens.store.tables import RUN, SCHEDULE, Schedule
+from citelens.store.tables import RUN, SCHEDULE
 from tests.faults import add_set, answers, answers_refused, exported, postgres_away, refusal, spent
-from tests.support import body, cited, ended, wait_until
+from tests.support import PROJECT, body, cited, ended, wait_until
 
 RUN_ONCE = ("run", "set", "--yes", "--repeats", "1")
 MODEL = "gemini-3.8-flash"
@@ -94,7 +95,7 @@ def test_a_clock_that_was_a_year_behind_starts_no_run(simulator, cli, space, mon
         monkeypatch.setattr(clock, "now", lambda: reading)
         schedules.follow_the_clock(space().db)
         assert runs.start_due_runs(space(), reading) == []
-    assert schedules.enabled_schedules(space().db)[0].next_at == due
+    assert schedules.enabled_schedules(space().db, PROJECT)[0].next_at == due
 
 
 def test_one_slot_is_bought_at_most_four_times(simulator, cli):
@@ -142,7 +143,7 @@ def test_a_worker_leaves_a_stale_run_and_recovers_a_schedule_from_the_future(sim
     schedules.add_schedule(database, Schedule(set_id=1, models=[MODEL], repeats=1, frequency="daily", author="x"))
     database.change(SCHEDULE.update().values(next_at=clock.now() + 365 * clock.DAY))
     processes("worker")
-    wait_until(lambda: schedules.enabled_schedules(database)[0].next_at <= clock.now() + clock.DAY)
+    wait_until(lambda: schedules.enabled_schedules(database, PROJECT)[0].next_at <= clock.now() + clock.DAY)
     assert "Nothing served it" in cli("run", "set", status=1).err
     assert not simulator.received
 

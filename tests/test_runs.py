@@ -12,11 +12,13 @@ from sqlalchemy import func, select
 from citelens import clock
 from citelens.demo.simulator import Reply, fault
 from citelens.jobs import presence, runs, slots
+from citelens.model.monitoring import Schedule, TaggedPrompt
+from citelens.model.units import text_id
 from citelens.store import prompts, schedules
 from citelens.store.alerts import recent_alerts
 from citelens.store.preferences import set_preferences
-from citelens.store.tables import CALL, RUN, SCHEDULE, SLOT, WORKER, Schedule
-from tests.support import body, ended, stored_bytes, wait_until
+from citelens.store.tables import CALL, RUN, SCHEDULE, SLOT, WORKER
+from tests.support import PROJECT, body, ended, stored_bytes, wait_until
 
 MODEL = "gemini-3.8-flash"
 pytestmark = pytest.mark.usefixtures("keeping")
@@ -24,7 +26,9 @@ pytestmark = pytest.mark.usefixtures("keeping")
 
 def prepare(workspace, size):
     set_preferences(workspace.db, daily_cap=None)
-    prompts.save_set(workspace.db, "set", [prompts.TaggedPrompt(f"Secret question {number}") for number in range(size)])
+    prompts.save_set(
+        workspace.db, PROJECT, "set", [TaggedPrompt(f"Secret question {number}") for number in range(size)]
+    )
     return workspace
 
 
@@ -35,9 +39,7 @@ def answered(workspace):
 def assert_one_answer_a_slot(workspace, size):
     made = workspace.db.rows(select(CALL))
     complete = [call for call in made if call.status == "complete"]
-    assert Counter(call.prompt_id for call in complete) == {
-        prompts.text_id(f"Secret question {n}"): 1 for n in range(size)
-    }
+    assert Counter(call.prompt_id for call in complete) == {text_id(f"Secret question {n}"): 1 for n in range(size)}
     assert {row.call_id for row in workspace.db.rows(select(SLOT))} == {call.id for call in complete}
     assert not [call for call in made if call.status == "pending"]
     assert all(call.assumed_nano > 0 for call in made if call.status == "unknown")
@@ -148,7 +150,7 @@ def test_failed_slots_exit_with_3_and_can_be_retried(simulator, space, processes
     simulator.script.append(Reply(events=[body("x", finish="SAFETY")]))
     status, output = ended(processes("run", "set", "--yes", "--repeats", "1"))
     assert (status, "Blocked 1" in output) == (3, True)
-    assert [alert.kind for alert in recent_alerts(workspace.db)] == ["run_failed"]
+    assert [alert.kind for alert in recent_alerts(workspace.db, PROJECT)] == ["run_failed"]
     assert ended(processes("run", "set", "--retry-failed"))[0] == 0
     assert len(simulator.received) == 4
 
@@ -184,7 +186,7 @@ def test_what_would_fail_every_slot_pauses_the_run(simulator, either_database, s
         {"waiting": 15},
         requests,
     )
-    assert recent_alerts(workspace.db)[0].values["reason"] == reason
+    assert recent_alerts(workspace.db, PROJECT)[0].values["reason"] == reason
     set_preferences(workspace.db, monthly_cap=None)
     runs.resume_run(workspace.db, run_id)
     work_through(workspace)
@@ -212,13 +214,13 @@ def test_a_stall_that_holds_up_every_worker_buries_none(either_database, space):
 
 def test_a_deleted_set_takes_its_schedules_and_leaves_its_history(simulator, either_database, space):
     workspace = prepare(space(), 1)
-    prompts.save_set(workspace.db, "unused", [prompts.TaggedPrompt("Never asked")])
+    prompts.save_set(workspace.db, PROJECT, "unused", [TaggedPrompt("Never asked")])
     schedules.add_schedule(workspace.db, Schedule(set_id=1, models=[MODEL], repeats=1, frequency="daily", author="x"))
     runs.start_run(workspace, 1, [MODEL], 1, "x")
     for set_id in (1, 2):
-        prompts.delete_set(workspace.db, set_id)
-    assert (prompts.set_names(workspace.db), prompts.set_sizes(workspace.db)) == ({1: "set"}, {})
-    assert schedules.enabled_schedules(workspace.db) == []
+        prompts.delete_set(workspace.db, PROJECT, set_id)
+    assert (prompts.set_names(workspace.db, PROJECT), prompts.set_sizes(workspace.db, PROJECT)) == ({1: "set"}, {})
+    assert schedules.enabled_schedules(workspace.db, PROJECT) == []
 
 
 def test_a_worker_back_from_the_dead_adds_its_cost_but_no_second_answer(simulator, either_database, space):

@@ -15,14 +15,17 @@ from sqlalchemy import func, select
 
 from citelens import CitelensError, clock
 from citelens.app import deleting
-from citelens.app.access import Role
 from citelens.jobs import retention
+from citelens.model.access import Role, Viewpoint
+from citelens.model.monitoring import TaggedPrompt
+from citelens.model.units import text_id
 from citelens.settings import load_settings
 from citelens.store import calls, history, prompts, schema
+from citelens.store.columns import METADATA
 from citelens.store.preferences import set_preferences
-from citelens.store.tables import PROMPT, Model
+from citelens.store.tables import PROMPT
 from citelens.workspace import Workspace
-from tests.support import ask, cited, envelope, store, stored_bytes
+from tests.support import PROJECT, ask, cited, envelope, store, stored_bytes
 
 pytestmark = pytest.mark.usefixtures("keeping")
 RELEASED = sorted((Path(__file__).parent / "schemas").glob("*.sql"))
@@ -39,13 +42,13 @@ def everything_on_disk(workspace):
     parquet = [duckdb.read_parquet(str(path)).fetchall() for path in workspace.home.rglob("*.parquet")]
     data = stored_bytes(workspace.home) + repr(parquet).encode()
     with workspace.db.read() as connection:
-        rows = [connection.execute(select(table)).all() for table in Model.metadata.tables.values()]
+        rows = [connection.execute(select(table)).all() for table in METADATA.tables.values()]
     return data + repr([list(map(tuple, each)) for each in rows]).encode()
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(either_database, space):
     with space().db.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Model.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), METADATA) == []
 
 
 def test_search_is_plain_and_finds_two_character_words(either_database, space):
@@ -54,7 +57,7 @@ def test_search_is_plain_and_finds_two_character_words(either_database, space):
     store(workspace, [envelope(cited((text, [])), f"Prompt {n}", f"2026-12-0{n + 1}") for n, text in enumerate(texts)])
 
     def found(words, **more):
-        return [call.text for call in history.search(workspace.db, None, words=words, **more)]
+        return [call.text for call in history.search(workspace.db, Viewpoint(PROJECT), words=words, **more)]
 
     assert found("天気") == [texts[2], texts[0]]
     assert found("東京\u3000prompt") == [texts[0]]
@@ -66,11 +69,11 @@ def test_playground_answers_are_private_to_their_author(simulator, either_databa
     workspace = space()
     key = ask(workspace, "Mine", author="a").key
     store(workspace, [envelope(cited(("Shared.", [])), "Ours")])
-    ids = [prompts.text_id(text) for text in ("Mine", "Ours")]
-    assert history.call_by_key(workspace.db, key, ("a",)).prompt == "Mine"
-    assert history.call_by_key(workspace.db, key, ("b",)) is None
-    assert [call.prompt for call in history.search(workspace.db, ("b",))] == ["Ours"]
-    assert list(history.visible_prompts(workspace.db, ids, ("b",)).values()) == ["Ours"]
+    ids = [text_id(text) for text in ("Mine", "Ours")]
+    assert history.call_by_key(workspace.db, key, Viewpoint(PROJECT, ("a",))).prompt == "Mine"
+    assert history.call_by_key(workspace.db, key, Viewpoint(PROJECT, ("b",))) is None
+    assert [call.prompt for call in history.search(workspace.db, Viewpoint(PROJECT, ("b",)))] == ["Ours"]
+    assert list(history.visible_prompts(workspace.db, ids, Viewpoint(PROJECT, ("b",))).values()) == ["Ours"]
 
 
 def test_deleting_an_answer_leaves_only_its_cost(simulator, either_database, space, cli):
@@ -190,7 +193,7 @@ def test_each_released_schema_opens_whole(space, cli, path):
     assert (cost["calls"], cost["search_list_usd"]) == (3, 0.049)
     (call,) = history.search(space().db, None, words="東京")
     assert calls.unpack(call.answer, call.text).segments[0].end == 5
-    assert prompts.prompts_in(space().db, 1) == [prompts.TaggedPrompt("どこ？", ["地理"])]
+    assert prompts.prompts_in(space().db, PROJECT, 1) == [TaggedPrompt("どこ？", ["地理"])]
     assert space().preferences().overrides[0].allowance == 10
 
 

@@ -19,3 +19,11 @@ class StorageError(CitelensError):
 
 class SnapshotGoneError(StorageError):
     """The files that a request's figures came from were removed or damaged under it. It can start over."""
+
+
+class NotAllowedError(CitelensError):
+    """The role, or the project's state, does not allow it."""
+
+
+class NotFoundError(CitelensError):
+    """It does not exist, or whoever asks may not know that it does. The two must look alike."""

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from citelens import clock
 from citelens.store.brands import categories, set_category
 from tests.browser.driving import go, settle
-from tests.support import cited, envelope, store
+from tests.support import PROJECT, cited, envelope, store
 
 
 def press(page, name):
@@ -90,9 +90,9 @@ def test_brands_are_added_checked_edited_and_removed(keeping, space, cli, serve,
 
     # A stale tab removes the category that was clicked, wherever its row is by now.
     for domain in ("b.example", "c.example"):
-        set_category(space().db, domain, "news")
+        set_category(space().db, PROJECT, domain, "news")
     go(stale, "brands")
-    set_category(space().db, "a.example", "news")
+    set_category(space().db, PROJECT, "a.example", "news")
     stale.get_by_role("row", name="b.example").get_by_role("button", name="Remove").click()
     expect(stale.get_by_role("cell", name="b.example")).to_have_count(0)
-    assert list(categories(space().db)) == ["a.example", "c.example"]
+    assert list(categories(space().db, PROJECT)) == ["a.example", "c.example"]

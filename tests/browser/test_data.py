@@ -3,9 +3,10 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from citelens.jobs import runs
+from citelens.model.monitoring import TaggedPrompt
 from citelens.store import prompts
 from tests.browser.driving import go, settle
-from tests.support import cited, envelope, write_lines
+from tests.support import PROJECT, cited, envelope, write_lines
 
 
 def button(within, name):
@@ -35,7 +36,7 @@ def test_importing_undoing_and_keeping_prompt_sets(simulator, keeping, space, se
     expect(page.get_by_text("Undone. Calls removed: 1.")).to_be_visible()
     expect(page.get_by_text("Past imports")).to_have_count(0)
 
-    prompts.save_set(database, "Old", [prompts.TaggedPrompt("Q")])
+    prompts.save_set(database, PROJECT, "Old", [TaggedPrompt("Q")])
     Path("sheet.csv").write_text("担当,聞きたいこと\n山田,会計ソフトは？\n佐藤,請求書の作り方は？\n", encoding="cp932")
     button(go(page, "monitors?view=sets"), "Add prompts").click()
     dialog, add = page.get_by_role("dialog"), page.get_by_role("button", name="Add", exact=True)
@@ -49,9 +50,12 @@ def test_importing_undoing_and_keeping_prompt_sets(simulator, keeping, space, se
     dialog.get_by_label("Name of the new set").press_sequentially("New")
     add.click()
     expect(page.get_by_text("Saved to “New”.")).to_be_visible()
-    new = prompts.find_set(database, "New")
-    assert [each.text for each in prompts.prompts_in(database, new)] == ["会計ソフトは？", "請求書の作り方は？"]
-    assert len(prompts.prompts_in(database, prompts.find_set(database, "Old"))) == 1
+    new = prompts.find_set(database, PROJECT, "New")
+    assert [each.text for each in prompts.prompts_in(database, PROJECT, new)] == [
+        "会計ソフトは？",
+        "請求書の作り方は？",
+    ]
+    assert len(prompts.prompts_in(database, PROJECT, prompts.find_set(database, PROJECT, "Old"))) == 1
 
     simulator.latency = 2
     run = runs.start_run(space(), new, ["gemini-3.8-flash"], 50, "local")

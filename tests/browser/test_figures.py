@@ -16,7 +16,7 @@ from citelens.demo.simulator import Reply
 from citelens.store import brands
 from tests.browser.driving import go, settle
 from tests.browser.test_sign_in import shared, sign_in  # noqa: F401
-from tests.support import ask, cited, store
+from tests.support import PROJECT, ask, cited, store
 from tests.test_citations import rot
 from tests.test_figures import answer, days_ago, share, shifting_mix
 
@@ -40,7 +40,7 @@ def card(page, label):
 def test_the_headline_says_only_what_is_known(space, cli, serve, tab, monkeypatch):
     workspace = space()
     for name, own in (("Us", True), ("Sister", True), ("Rival", False), ("Second", False), ("Third", False)):
-        brands.save_brand(workspace.db, name, [f"{name}.example"], own=own)
+        brands.save_brand(workspace.db, PROJECT, name, [f"{name}.example"], own=own)
     store(workspace, [answer(["x.example"], prompt, days_ago(70)) for prompt in "ab"])
     with monkeypatch.context() as wrong:
         next_year = days_ago(-365)
@@ -78,7 +78,7 @@ def test_the_headline_says_only_what_is_known(space, cli, serve, tab, monkeypatc
     go(page, "citations?view=movers")
     assert list(same_as_the_command("Domain")) == ["sister.example", "rival.example"]
 
-    brands.save_brand(workspace.db, "Acme", ["other.example/acme"], own=True)
+    brands.save_brand(workspace.db, PROJECT, "Acme", ["other.example/acme"], own=True)
     expect(card(go(page, "citations?own=Acme"), "Acme may be cited in")).to_have_text("0.0–68.2%")
     (row,) = (row for row in csv_rows(page) if row["Brand"] == "Acme")
     assert (row["Citation rate"], row["Cited in"]) == ("0.0–68.2%", "0–60")
@@ -88,8 +88,8 @@ def test_the_headline_says_only_what_is_known(space, cli, serve, tab, monkeypatc
 
 def test_downloads_hold_what_the_view_describes(space, serve, tab):
     workspace = space()
-    brands.save_brand(workspace.db, "Us", ["us.example"], own=True)
-    brands.save_brand(workspace.db, "Rival", ["rival.example"])
+    brands.save_brand(workspace.db, PROJECT, "Us", ["us.example"], own=True)
+    brands.save_brand(workspace.db, PROJECT, "Rival", ["rival.example"])
     store(
         workspace,
         [
@@ -151,7 +151,7 @@ def test_a_profile_has_no_address_from_anothers_private_answer(simulator, space,
         Reply(events=[cited(("Secret claim.", ["https://docs.example/secret"]), queries=["secret"])])
     )
     ask(space(), "Secret prompt", author="member@team.example")
-    brands.save_brand(space().db, "Docs", ["docs.example"])
+    brands.save_brand(space().db, PROJECT, "Docs", ["docs.example"])
     for email, may_see in (("member@team.example", True), ("admin@team.example", False)):
         page = sign_in(tab(shared), email)
         for name in ("domain:docs.example", "brand:Docs"):

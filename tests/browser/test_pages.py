@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from citelens import clock
 from citelens.store import brands, schedules
 from tests.browser.driving import EVERY_VIEW, go, settle
-from tests.support import cited, envelope, store, write_lines
+from tests.support import PROJECT, cited, envelope, store, write_lines
 
 
 @pytest.fixture
@@ -159,13 +159,13 @@ def test_a_marketers_first_day(simulator, space, serve, tab):
     expect(page.get_by_role("row", name="中小企業")).to_contain_text("比較")
     button(go(page, "monitors?view=schedules"), "Save the schedule").click()
     expect(page.get_by_text("Last: never")).to_be_visible()
-    (schedule,) = schedules.enabled_schedules(space().db)
+    (schedule,) = schedules.enabled_schedules(space().db, PROJECT)
     assert schedule.next_at % clock.DAY == 0, "09:00 in the browser's time zone is midnight UTC"
 
     expect(go(page, "citations").get_by_text("クモ会計 is cited in")).to_be_visible()
     button(go(page, "citations?view=movers"), "Track this").first.click()
     expect(page.get_by_text("Give it a name and aliases")).to_be_visible()
-    assert len(brands.tracked_brands(space().db)) == 2
+    assert len(brands.tracked_brands(space().db, PROJECT)) == 2
 
 
 def test_a_managers_first_day(space, serve, tab):
@@ -204,7 +204,7 @@ def test_a_managers_first_day(space, serve, tab):
 
 def test_names_stay_text_and_settings_act(simulator, keeping, space, serve, tab):
     name = "<img src=x> **b** $a$ :smile: ![i](https://evil.example/i.png)"
-    brands.save_brand(space().db, name, ["a.example"], own=True)
+    brands.save_brand(space().db, PROJECT, name, ["a.example"], own=True)
     store(
         space(),
         [envelope(cited(("Old words.", ["a.example"])), f"Prompt {n}", clock.now() - 3 * clock.DAY) for n in range(2)],

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from citelens.store import brands, history
 from citelens.store.tables import CALL
 from tests.browser.driving import EVERY_VIEW, PAGES, free_port, go, settle
-from tests.support import ROOT, ask, cited, envelope, store
+from tests.support import PROJECT, ROOT, ask, cited, envelope, store
 
 ACCOUNTS = {
     "admin@team.example": True,
@@ -170,7 +170,7 @@ def test_signing_out_in_one_tab_signs_out_the_others(data, shared, tab, space):
     for page in (asking, dialog, idle):
         expect(page.get_by_role("button", name="Sign in")).to_be_visible()
         expect(page.locator(".citelens, textarea, [role=dialog]")).to_have_count(0)
-    assert (len(history.search(space().db, None)), brands.tracked_brands(space().db)) == (2, [])
+    assert (len(history.search(space().db, None)), brands.tracked_brands(space().db, PROJECT)) == (2, [])
     expect(go(other, "history").get_by_role("button", name="Shared prompt")).to_be_visible()
     expect(sign_in(first, "member@team.example").get_by_role("button", name="Ask")).to_be_enabled()
 

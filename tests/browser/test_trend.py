@@ -6,14 +6,14 @@ from playwright.sync_api import expect
 from citelens.store import brands
 from tests.browser.driving import go
 from tests.browser.test_figures import csv_rows
-from tests.support import store
+from tests.support import PROJECT, store
 from tests.test_figures import answer, days_ago
 
 pytestmark = pytest.mark.usefixtures("keeping")
 
 
 def test_weekly_runs_of_a_brand_with_a_path_make_a_line(space, serve, tab):
-    brands.save_brand(space().db, "Kumo", ["kumo.example", "note.example/kumo"], own=True)
+    brands.save_brand(space().db, PROJECT, "Kumo", ["kumo.example", "note.example/kumo"], own=True)
     runs = [("a", "kumo", ago) for ago in (1, 8, 15)] + [("b", "x", 15), ("b", "x", 8), ("b", "note", 1)]
     store(space(), [answer([f"{site}.example"], prompt, days_ago(ago)) for prompt, site, ago in runs])
     page = go(tab(serve()), "citations?view=trend")

@@ -9,11 +9,12 @@ from decimal import Decimal
 from playwright.sync_api import expect
 
 from citelens.demo.simulator import WRONG_KEY, Reply
+from citelens.model.monitoring import TaggedPrompt
 from citelens.pricing.prices import Override
 from citelens.store import brands, prompts
 from citelens.store.preferences import set_preferences
 from tests.browser.driving import go, settle
-from tests.support import body, wait_until
+from tests.support import PROJECT, body, wait_until
 
 
 def button(page, name):
@@ -146,7 +147,7 @@ def test_ask_waits_for_an_upload_and_a_reload_fills_the_form_in_again(simulator,
 
 
 def test_typed_models_and_instructions_reach_compare_and_runs(simulator, keeping, space, serve, tab):
-    prompts.save_set(space().db, "Set", [prompts.TaggedPrompt("Q")])
+    prompts.save_set(space().db, PROJECT, "Set", [TaggedPrompt("Q")])
     page = go(tab(serve()), "compare")
     choose(page, "Model", "Another model")
     page.get_by_label("Prompt A").fill("Q")
@@ -245,9 +246,9 @@ def test_a_stale_tab_changes_only_what_its_user_meant(space, serve, tab):
     expect(page.get_by_role("row", name="second")).to_have_count(0)
     assert workspace.preferences().overrides == (first, third)
 
-    brands.set_category(workspace.db, "b.example", "news")
+    brands.set_category(workspace.db, PROJECT, "b.example", "news")
     go(page, "brands")
-    brands.set_category(workspace.db, "a.example", "news")
+    brands.set_category(workspace.db, PROJECT, "a.example", "news")
     button(page.get_by_role("row", name="b.example"), "Remove").click()
     expect(page.get_by_role("row", name="b.example")).to_have_count(0)
-    assert brands.categories(workspace.db) == {"a.example": "news"}
+    assert brands.categories(workspace.db, PROJECT) == {"a.example": "news"}

@@ -7,9 +7,9 @@ from pathlib import Path
 from citelens.analytics import duck, findings, sites
 from citelens.analytics.duck import json_rows, parquet
 from citelens.analytics.month_files import FILTERED_BY
+from citelens.model.monitoring import Brand
 from citelens.store.database import Database
 from citelens.store.prompts import prompt_texts
-from citelens.store.tables import Brand
 from citelens.text.mentions import Scanner, names_behind, names_of
 
 # One row for each answer and brand that has anything to say.

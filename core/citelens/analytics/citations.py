@@ -22,7 +22,6 @@ from citelens.analytics.sites import tracked_parts
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.sums import BRAND_ONLY_COLUMNS, CITATION_COLUMNS
 from citelens.store.calls import QUARTER
-from citelens.store.history import Authors
 
 By = Literal["brand", "domain"]
 _MODEL_MEMORY = 35 * clock.DAY
@@ -102,7 +101,9 @@ def _weighted_table(name: str, cells: str, prompt_columns: str) -> str:
 
 
 class Citations(Scope):
-    def __init__(self, snapshot: Snapshot, selection: Selection, by: By, authors: Authors = None) -> None:
+    def __init__(
+        self, snapshot: Snapshot, selection: Selection, by: By, authors: tuple[str, ...] | None = None
+    ) -> None:
         super().__init__(snapshot, selection, authors)
         self.by = by
         self.facts = "$brand_sums" if by == "brand" else "$citation_sums"

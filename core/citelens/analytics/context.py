@@ -13,7 +13,9 @@ from citelens.analytics.citations import Citations, Standing
 from citelens.analytics.duck import limit_to, literal, literals
 from citelens.analytics.findings import outdated_scans
 from citelens.analytics.measures import cited_domain
+from citelens.model.access import Viewpoint
 from citelens.model.answer import Source
+from citelens.model.projects import TODO_PROJECT
 from citelens.store import calls, history
 from citelens.text.domains import Site, parse_site, site_holds
 from citelens.text.layout import Form, lay_out, quote_segments
@@ -109,7 +111,11 @@ def profile(scope: Citations, name: str, limit: int | None = 15) -> Profile:
         CREATE OR REPLACE TEMP TABLE citing AS SELECT DISTINCT id, quarter FROM ({scope.facts_of(name)})
             WHERE cell IN (SELECT cell FROM cells);
         SELECT id FROM citing ORDER BY quarter DESC, id DESC LIMIT {SENTENCE_SAMPLE}""")
-    sample = history.calls_by_id(scope.database, [call_id for (call_id,) in latest], scope.authors)
+    sample = history.calls_by_id(
+        scope.database,
+        [call_id for (call_id,) in latest],
+        Viewpoint(TODO_PROJECT, scope.authors or (), scope.authors is None),
+    )
     sample = [call for call in sample if call.text is not None]
     within = f"{scope.where()} AND id IN (SELECT id FROM citing)"
     ranked = "GROUP BY 1 ORDER BY 2 DESC, 1"

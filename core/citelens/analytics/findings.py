@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from citelens.analytics.measures import Cited, citations, support
 from citelens.model.answer import Answer
+from citelens.model.projects import TODO_PROJECT
 from citelens.store import calls
 from citelens.store.brands import tracked_brands
 from citelens.store.database import Database, insert_many, save
@@ -68,14 +69,14 @@ def analyse_new(database: Database, *where: Any) -> None:
     """Give findings to the answers that have none."""
     lacking = select(CALL.c.id).outerjoin(FINDING, FINDING.c.call_id == CALL.c.id).where(FINDING.c.call_id.is_(None))
     if ids := [row.id for row in database.rows(lacking.where(*_HAS_TEXT, *where))]:
-        scanner = Scanner(tracked_brands(database))
+        scanner = Scanner(tracked_brands(database, TODO_PROJECT))
         for start in range(0, len(ids), _BATCH):
             _analyse(database, ids[start : start + _BATCH], scanner, changes_snapshot=False)
 
 
 def rescan(database: Database, progress: Progress | None = None, *, where: Sequence[Any] = ()) -> int:
     """Search stored text again where names, exclusions or the rules have changed since. Returns how many answers."""
-    scanner = Scanner(tracked_brands(database))
+    scanner = Scanner(tracked_brands(database, TODO_PROJECT))
     outdated = outdated_scans(database, scanner)
     if not outdated:
         return 0

@@ -16,11 +16,13 @@ from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Allowance, Spending, Spent
 from citelens.engines import connection_name, split_model
-from citelens.pricing.estimate import assumed, expected_price, typical_call
+from citelens.model.monitoring import Schedule
+from citelens.model.projects import TODO_PROJECT
+from citelens.pricing.estimate import assumed, expected_price
 from citelens.pricing.prices import PriceList
+from citelens.store.estimates import typical_call
 from citelens.store.prompts import set_sizes
 from citelens.store.schedules import enabled_schedules, times_between
-from citelens.store.tables import Schedule
 
 RANGE_ALPHA = 0.1
 _FEWEST_DAYS = 3
@@ -82,7 +84,7 @@ def _usual(snapshot: Snapshot, history: History, condition: str, prices: PriceLi
 
 
 def _scheduled(scope: Spending, schedules: Sequence[Schedule], prices: PriceList, now: int) -> Iterator[Expected]:
-    workspace, sizes = scope.snapshot.workspace, set_sizes(scope.database)
+    workspace, sizes = scope.snapshot.workspace, set_sizes(scope.database, TODO_PROJECT)
     end = clock.day_start(clock.next_month(clock.day_of(now, scope.zone)), scope.zone)
     for schedule in schedules:
         calls = schedule.repeats * sizes.get(schedule.set_id, 0)
@@ -155,7 +157,7 @@ def month_forecast(snapshot: Snapshot, now: int) -> Forecast:
     live_daily = Spending(snapshot, Selection(first, today, LIVE_ORIGINS)).over_time("day")
     so_far, live_calls = sum(daily.values(), Spent()), sum(spent.calls for spent in live_daily.values())
 
-    schedules = enabled_schedules(workspace.db)
+    schedules = enabled_schedules(workspace.db, TODO_PROJECT)
     runs = list(_scheduled(month, schedules, prices, now))
     scheduled = round(_total(runs))
     unscheduled = f"set_id NOT IN ({literals([-1, *(schedule.set_id for schedule in schedules)])})"

@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from citelens.i18n import _
+from citelens.model.access import Viewpoint
+from citelens.model.monitoring import Brand
+from citelens.model.projects import TODO_PROJECT
 from citelens.store import history
 from citelens.store.database import Database
-from citelens.store.tables import CALL, PROMPT, Brand
+from citelens.store.tables import CALL, PROMPT
 from citelens.text.layout import lay_out, visible_text
 from citelens.text.mentions import Scanner
 from citelens.text.names import Span
@@ -65,9 +68,11 @@ def _longest(spans: Iterable[Span]) -> list[Span]:
     return kept
 
 
-def matches(database: Database, brand: Brand, authors: history.Authors, latest: int = LATEST_ANSWERS) -> Matches:
+def matches(database: Database, brand: Brand, authors: tuple[str, ...] | None, latest: int = LATEST_ANSWERS) -> Matches:
     """Reads only the answers that `authors` may see."""
-    query = history.with_prompts(authors).with_only_columns(CALL.c.text, PROMPT.c.text.label("prompt"))
+    query = history.with_prompts(Viewpoint(TODO_PROJECT, authors or (), authors is None)).with_only_columns(
+        CALL.c.text, PROMPT.c.text.label("prompt")
+    )
     query = query.where(CALL.c.status == "complete", CALL.c.removed.is_(None), CALL.c.text.is_not(None))
     rows = database.rows(query.order_by(CALL.c.at.desc(), CALL.c.id.desc()).limit(latest))
     scanner, mentioning = Scanner([brand]), 0

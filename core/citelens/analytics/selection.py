@@ -14,8 +14,8 @@ from citelens import clock
 from citelens.analytics import duck
 from citelens.analytics.duck import json_rows, limit_to, literal, literals
 from citelens.analytics.snapshot import Snapshot
+from citelens.model.projects import TODO_PROJECT
 from citelens.store.calls import QUARTER
-from citelens.store.history import Authors
 from citelens.store.prompts import prompts_by_tag
 
 Grain = Literal["day", "week", "month"]
@@ -94,7 +94,7 @@ class Period(Struct, frozen=True):
 class Scope:
     """Runs SQL in which `$calls` and the like stand for the snapshot's tables. For one thread."""
 
-    def __init__(self, snapshot: Snapshot, selection: Selection, authors: Authors = None) -> None:
+    def __init__(self, snapshot: Snapshot, selection: Selection, authors: tuple[str, ...] | None = None) -> None:
         self.snapshot = snapshot
         self.selection = selection
         self.authors = authors
@@ -139,7 +139,9 @@ class Scope:
         if self.selection.prompt is not None:
             conditions.append(f"prompt = {literal(self.selection.prompt)}")
         if self.selection.tag is not None:
-            tagged = [{"id": prompt} for prompt in prompts_by_tag(self.database).get(self.selection.tag, ())]
+            tagged = [
+                {"id": prompt} for prompt in prompts_by_tag(self.database, TODO_PROJECT).get(self.selection.tag, ())
+            ]
             conditions.append(f"prompt IN (FROM {json_rows(tagged, id='BIGINT')})")
         return " AND ".join(conditions)
 

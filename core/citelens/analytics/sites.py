@@ -10,7 +10,7 @@ import msgspec
 
 from citelens.analytics.duck import Cursor, json_rows, literals
 from citelens.analytics.measures import Cited
-from citelens.store.tables import Brand
+from citelens.model.monitoring import Brand
 from citelens.text.domains import Site, parse_site, site_holds
 
 

@@ -23,9 +23,11 @@ from citelens.analytics.brand_facts import write_brand_facts
 from citelens.analytics.findings import Progress
 from citelens.errors import SnapshotGoneError, StorageError
 from citelens.i18n import _
+from citelens.model.monitoring import Brand
+from citelens.model.projects import TODO_PROJECT
+from citelens.model.units import text_id
 from citelens.store.brands import tracked_brands
-from citelens.store.prompts import text_id
-from citelens.store.tables import DAY_REVISION, Brand
+from citelens.store.tables import DAY_REVISION
 from citelens.text.mentions import mention_rules
 from citelens.workspace import Workspace
 
@@ -97,7 +99,7 @@ class Snapshot:
     def __init__(self, workspace: Workspace, progress: Progress | None = None, *, with_brands: bool = True) -> None:
         self.workspace = workspace
         self.folder = workspace.home / "snapshot"
-        self.brands: Sequence[Brand] = tracked_brands(workspace.db) if with_brands else ()
+        self.brands: Sequence[Brand] = tracked_brands(workspace.db, TODO_PROJECT) if with_brands else ()
         by_name = sorted(self.brands, key=lambda brand: brand.name)
         described = [(brand.name, brand.sites) for brand in by_name], mention_rules(by_name)
         self._rules = text_id(repr(described)) if with_brands else None

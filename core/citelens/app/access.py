@@ -1,19 +1,13 @@
 """Who may see and do what."""
 
 from collections.abc import Mapping
-from enum import IntEnum
 from urllib.parse import urlsplit
 
+from citelens.model.access import Role
 from citelens.settings import Settings
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
-
-
-class Role(IntEnum):
-    VIEWER = 1  # reads
-    MEMBER = 2  # spends
-    ADMIN = 3  # changes settings
 
 
 def is_local(remote_address: str | None, headers: Mapping[str, str]) -> bool:

@@ -4,10 +4,10 @@ from typing import Any
 
 from sqlalchemy import select
 
-from citelens.app.access import Role
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.jobs.scrubbing import owe_scrub, scrub_briefly
+from citelens.model.access import Role
 from citelens.store import calls
 from citelens.store.prompts import drop_if_unused
 from citelens.store.tables import CALL
@@ -31,7 +31,7 @@ def delete_answer(workspace: Workspace, key: str, *, author: str, role: Role) ->
         if call.status == "pending":
             raise CitelensError(_("This call is still under way; delete it once it has ended."))
         answer = call.answer and calls.pack_for_pricing(calls.unpack(call.answer, None))
-        gone = dict.fromkeys(("text", "prompt_id", "options", "detail", "batch"))
+        gone = dict.fromkeys(("text", "prompt_id", "detail", "run_id", "variant", "repeat"))
         calls.rewrite(connection, call.id, call.at, removed="deleted", answer=answer, **gone)
         if call.prompt_id:
             drop_if_unused(connection, call.prompt_id)

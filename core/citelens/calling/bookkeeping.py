@@ -8,23 +8,23 @@ import time
 from contextlib import suppress
 from typing import Any, Protocol
 
-import msgspec
 from sqlalchemy import Connection as Transaction
 from sqlalchemy import bindparam, select
 
 from citelens import clock
 from citelens.calling.outcome import Outcome
-from citelens.engines.base import Request
 from citelens.errors import StorageError
+from citelens.model.calls import CallDetails, CallRecord, CallStatus
+from citelens.model.setup import Request, Setup
+from citelens.model.units import text_id
 from citelens.pricing.estimate import assumed
 from citelens.pricing.prices import Price
 from citelens.store import budget, calls
 from citelens.store.database import save
-from citelens.store.history import options_of
 from citelens.store.ledger import cost_of
 from citelens.store.preferences import read_preferences
-from citelens.store.prompts import clean_prompt, store_prompts, text_id
-from citelens.store.tables import CALL, Call
+from citelens.store.prompts import clean_prompt, store_prompts
+from citelens.store.tables import CALL
 from citelens.workspace import Workspace
 
 _ROW = select(*CALL.c["status", "problem", "removed", "tokens_nano", "search_nano", "assumed_nano"]).where(
@@ -51,20 +51,10 @@ class Claim(Protocol):
         """The database works, and will not take this answer."""
 
 
-def _stored_options(outcome: Outcome) -> str | None:
-    request = outcome.request
-    options = msgspec.to_builtins(msgspec.structs.replace(request, images=()))
-    options |= {"image_count": len(request.images) or None, "repeat": outcome.repeat}
-    options = {name: value for name, value in options.items() if value not in (None, (), [])}
-    for name in ("prompt", "model", "engine"):
-        options.pop(name, None)
-    return calls.to_json(options) if options else None
-
-
-def stored_request(call: Any) -> Request:
+def stored_request(call: CallDetails) -> Request:
     """What a stored call asked, less its images."""
-    asked = {"prompt": call.prompt or "", "model": call.requested_model or call.model or "", "engine": call.engine}
-    return msgspec.convert(options_of(call) | asked, Request)
+    setup = call.setup or Setup(model=call.requested_model or call.model or "", engine=call.engine)
+    return setup.asking(call.prompt or "")
 
 
 class Entry:
@@ -74,31 +64,29 @@ class Entry:
         self, workspace: Workspace, outcome: Outcome, estimate: int, claim: Claim | None, **columns: Any
     ) -> None:
         self._workspace, self._outcome, self._claim = workspace, outcome, claim
-        self._reserved = estimate
+        self._reserved, self._project_id = estimate, columns["project_id"]
         self._renewed = time.monotonic()
         request, prompt = outcome.request, clean_prompt(outcome.request.prompt)
         with workspace.db.write() as transaction:
             outcome.at = clock.now()
-            call = Call(
+            call = CallRecord(
                 key=outcome.key,
                 at=outcome.at,
                 engine=request.engine,
                 requested_model=request.model,
                 model=request.model,
                 prompt_id=text_id(prompt),
-                status="pending",
+                status=CallStatus.PENDING,
                 assumed_nano=estimate,
                 budgeted=True,
-                options=_stored_options(outcome),
                 alive_until=self._lease_end(),
                 **columns,
             )
             call_id = save(transaction, call).id
-            assert call_id is not None
             self._id = call_id
             if claim:
                 claim.begin(transaction, call_id)
-            budget.check(transaction, read_preferences(transaction), outcome.at, estimate)
+            budget.check(transaction, self._project_id, read_preferences(transaction), outcome.at, estimate)
             store_prompts(transaction, [prompt])
             self._charge(transaction, estimate)
 
@@ -106,7 +94,7 @@ class Entry:
         return clock.now() + round(self._workspace.settings.worker_timeout * clock.SECOND)
 
     def _charge(self, transaction: Transaction, nano: int) -> None:
-        budget.charge(transaction, self._outcome.at, nano)
+        budget.charge(transaction, self._project_id, self._outcome.at, nano)
         if self._claim:
             self._claim.spend(transaction, nano)
         calls.touch(transaction, [self._outcome.at])
@@ -128,7 +116,7 @@ class Entry:
         """For a call that needs another request. Raises if a cap refuses."""
         with self._workspace.db.write() as transaction:
             more = nano - cost_of(transaction.execute(_ROW, {"call": self._id}).one())
-            budget.check(transaction, read_preferences(transaction), clock.now(), more)
+            budget.check(transaction, self._project_id, read_preferences(transaction), clock.now(), more)
             transaction.execute(_UPDATE, {"call": self._id, "assumed_nano": nano})
             self._charge(transaction, more)
         self._reserved = nano

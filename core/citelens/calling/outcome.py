@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from citelens.engines.base import Request
 from citelens.engines.problems import Problem
 from citelens.errors import UnreadableError
 from citelens.model.answer import Answer
+from citelens.model.setup import Request
 from citelens.pricing.prices import Price
 from citelens.readers.formats import read_events
 from citelens.readers.parts import Event

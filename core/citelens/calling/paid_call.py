@@ -16,14 +16,17 @@ from citelens import clock, engines
 from citelens.calling.bookkeeping import Claim, Entry
 from citelens.calling.outcome import Outcome
 from citelens.engines import problems
-from citelens.engines.base import Connection, Request
+from citelens.engines.base import Connection
 from citelens.engines.problems import Problem
 from citelens.engines.watching import Exchange
 from citelens.errors import CitelensError, OverBudgetError, StorageError
 from citelens.i18n import _
-from citelens.pricing.estimate import assumed, expected_cost
+from citelens.model.calls import Origin
+from citelens.model.setup import Request
+from citelens.pricing.estimate import assumed
 from citelens.readers.parts import Event
-from citelens.store import calls, throttle
+from citelens.store import throttle
+from citelens.store.estimates import expected_cost
 from citelens.workspace import Workspace
 
 MAX_PROMPT_LENGTH = 1_000_000
@@ -91,10 +94,13 @@ def ask(
     connection: Connection,
     outcome: Outcome,
     *,
+    project_id: int,
     author: str,
-    origin: calls.Origin = "playground",
-    batch: str | None = None,
+    origin: Origin = Origin.PLAYGROUND,
     set_id: int | None = None,
+    run_id: int | None = None,
+    variant: int | None = None,
+    repeat: int | None = None,
     claim: Claim | None = None,
     reserve: int | None = None,
     holds: bool = False,
@@ -112,7 +118,8 @@ def ask(
         if not call.wait_for_turn():
             raise WithdrawnError(Problem("withdrawn").message)
         reserve = estimate(workspace, outcome.request) if reserve is None else reserve
-        columns = {"origin": origin, "author": author, "connection": connection.name, "batch": batch, "set_id": set_id}
+        columns = {"origin": origin, "author": author, "connection": connection.name, "project_id": project_id}
+        columns |= {"set_id": set_id, "run_id": run_id, "variant": variant, "repeat": repeat}
         call.make(Entry(workspace, outcome, reserve, claim, **columns), holds=holds)
     finally:
         with _in_flight_lock:

@@ -12,6 +12,7 @@ from citelens.cli.terminal import AsJson, say, say_json, warn, workspace
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.model.answer import Answer
+from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import Currency
 from citelens.pricing.prices import Price, PriceList
 from citelens.readers import files, framing
@@ -54,17 +55,19 @@ def ask(
     from citelens import engines
     from citelens.calling import paid_call
     from citelens.calling.outcome import Outcome
-    from citelens.engines.base import Request
     from citelens.engines.problems import Problem
-    from citelens.store.calls import LOCAL_AUTHOR
+    from citelens.model.access import LOCAL_AUTHOR
+    from citelens.model.setup import Request
 
     space = workspace()
     engine, name = engines.split_model(model or space.settings.model)
-    outcome = Outcome(Request(prompt, name, engine, system))
+    outcome = Outcome(Request(prompt, model=name, engine=engine, system=system))
     if sys.stderr.isatty():
         outcome.on_wait = warn
     try:
-        paid_call.ask(space, engines.connect(space.settings, engine), outcome, author=LOCAL_AUTHOR)
+        paid_call.ask(
+            space, engines.connect(space.settings, engine), outcome, project_id=TODO_PROJECT, author=LOCAL_AUTHOR
+        )
     except KeyboardInterrupt:
         warn((outcome.problem if outcome.status == "unknown" and outcome.problem else Problem("withdrawn")).message)
         raise

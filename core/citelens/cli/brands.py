@@ -9,9 +9,10 @@ import typer
 from citelens.cli.terminal import AsJson, say, say_json, say_table, warn, workspace
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.projects import TODO_PROJECT
 
 if TYPE_CHECKING:
-    from citelens.store.tables import Brand
+    from citelens.model.monitoring import Brand
 
 app = typer.Typer(help="Track your own and competitors' brands.")
 
@@ -38,10 +39,10 @@ def add(
     from citelens.text.domains import explain_part, parts_of_domains
 
     database = workspace().db
-    before = brand_named(database, name)
+    before = brand_named(database, TODO_PROJECT, name)
     if not (before or domain):
         raise typer.BadParameter(_("a new brand needs one"), param_hint="--domain")
-    brand = save_brand(database, name, domain or (), alias or (), own=own)
+    brand = save_brand(database, TODO_PROJECT, name, domain or (), alias or (), own=own)
     if before:
         say(_additions(before, brand))
     say(_("Tracking {name}: {sites}", name=brand.name, sites=", ".join(brand.sites)))
@@ -57,7 +58,7 @@ def list_brands(as_json: AsJson = False) -> None:
     """List the tracked brands."""
     from citelens.store.brands import tracked_brands
 
-    brands = tracked_brands(workspace().db)
+    brands = tracked_brands(workspace().db, TODO_PROJECT)
     if as_json:
         say_json(
             [
@@ -90,7 +91,7 @@ def show_matches(
     from citelens.store.brands import find_brand
 
     database = workspace().db
-    found = matches(database, find_brand(database, name), None, latest)
+    found = matches(database, find_brand(database, TODO_PROJECT, name), None, latest)
     if as_json:
         spellings = [
             {"text": each.text, "answers": each.answers, "examples": list(map(str, each.examples))}
@@ -121,11 +122,11 @@ def exclude(
     from citelens.text.lists import split_list
 
     database = workspace().db
-    brand, phrases = find_brand(database, name), split_list(phrases)
+    brand, phrases = find_brand(database, TODO_PROJECT, name), split_list(phrases)
     if undo and (unknown := [each for each in phrases if each not in brand.exclusions]):
         raise CitelensError(_("“{phrase}” is not excluded for {name}.", phrase=unknown[0], name=brand.name))
     wanted = [each for each in brand.exclusions if each not in phrases] if undo else [*brand.exclusions, *phrases]
-    brand = edit_brand(database, brand, exclusions=wanted)
+    brand = edit_brand(database, TODO_PROJECT, brand, exclusions=wanted)
     if brand.exclusions:
         say(_("Excluded for {name}: {phrases}", name=brand.name, phrases=", ".join(brand.exclusions)))
     else:
@@ -140,9 +141,9 @@ def remove(
     from citelens.store.brands import find_brand, removal_warning, remove_brand
 
     database = workspace().db
-    brand = find_brand(database, name)
+    brand = find_brand(database, TODO_PROJECT, name)
     if sys.stdin.isatty() and not yes:
         warn(removal_warning(brand))
         typer.confirm(_("Stop tracking it?"), abort=True, err=True)
-    remove_brand(database, brand)
+    remove_brand(database, TODO_PROJECT, brand)
     say(_("No longer tracking {name}.", name=brand.name))

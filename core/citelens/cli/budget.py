@@ -10,6 +10,7 @@ from citelens import clock
 from citelens.cli.terminal import say, workspace
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.projects import TODO_PROJECT
 
 Cap = Annotated[str | None, typer.Option(metavar="USD", help="The new cap at list price, or “none”.")]
 
@@ -31,5 +32,5 @@ def budget(monthly: Cap = None, daily: Cap = None) -> None:
     set_preferences(space.db, **{name: _amount(value) for name, value in typed.items() if value is not None})
     preferences = space.preferences()
     with space.db.read() as connection:
-        found = caps(connection, preferences, clock.now())
+        found = caps(connection, TODO_PROJECT, preferences, clock.now())
     say("\n".join(cap.describe(preferences.currency) for cap in found) or _("No cap is set."))

@@ -52,8 +52,8 @@ def _list_imports(as_json: bool) -> None:
 
 
 def _undo(number: int, yes: bool, as_json: bool) -> None:
-    from citelens.app.access import Role
     from citelens.jobs.scrubbing import scrub, told_truly
+    from citelens.model.access import Role
     from citelens.transfer.undoing import find_import, undo_import
 
     space = workspace()

@@ -24,8 +24,8 @@ def doctor(
     from citelens import engines
     from citelens.doctor.plan import make_plan, usual_model
     from citelens.doctor.report import examine
+    from citelens.model.access import LOCAL_AUTHOR
     from citelens.pricing.money import to_usd
-    from citelens.store.calls import LOCAL_AUTHOR
 
     space = workspace()
     settings, currency = space.settings, space.preferences().currency

@@ -13,6 +13,7 @@ import typer
 from citelens.cli.terminal import progress_bar, say, settle_keeping, warn, workspace
 from citelens.errors import CitelensError, StorageError
 from citelens.i18n import _
+from citelens.model.projects import TODO_PROJECT
 from citelens.signals import hang_up_signals
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def _agree_on_cost(space: "Workspace", set_id: int, models: list[str], repeats: 
 
     if runs.uses_gemini(models):
         settle_keeping(space)
-    prompts = set_sizes(space.db).get(set_id, 0)
+    prompts = set_sizes(space.db, TODO_PROJECT).get(set_id, 0)
     runs.check_plan(space, prompts, models, repeats)
     cost = space.preferences().currency.show(runs.estimate_run(space, prompts, models, repeats))
     plan = _("Calls: {calls:,}, about {cost} at list price.", calls=prompts * len(models) * repeats, cost=cost)
@@ -139,16 +140,16 @@ def run(
     from citelens.engines.problems import LABELS
     from citelens.jobs import chores, runs
     from citelens.jobs.worker import Worker
-    from citelens.store.calls import LOCAL_AUTHOR
+    from citelens.model.access import LOCAL_AUTHOR
     from citelens.store.prompts import find_set
 
     space = workspace()
-    set_id = find_set(space.db, set_name)
+    set_id = find_set(space.db, TODO_PROJECT, set_name)
     if resume or retry_failed:
         earlier = runs.run_to_resume(space.db, set_id, retry_failed=retry_failed)
         if earlier is None or (run_id := earlier.run.id) is None:
             raise CitelensError(_("“{name}” has no run to resume.", name=set_name))
-        runs.check_plan(space, 1, earlier.run.models, 1)
+        runs.check_plan(space, 1, earlier.models, 1)
         serving = Worker(space, for_one_run=True, concurrency=concurrency or earlier.run.concurrency)
         serving.announce()
         runs.resume_run(space.db, run_id, retry_failed=retry_failed, owner=serving.id, concurrency=concurrency)

@@ -9,6 +9,7 @@ from citelens.cli.confirming import Yes, confirm
 from citelens.cli.terminal import AsJson, say, say_json, say_table, workspace
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.projects import TODO_PROJECT
 from citelens.readers.files import open_file
 
 app = typer.Typer(help="Keep sets of prompts to monitor.")
@@ -37,7 +38,7 @@ def add(
     except DoubtError as doubt:
         how = _("Say which with --column HEADING, --header LINE (0 for none), --sheet NAME or --whole-lines.")
         raise CitelensError(f"{doubt} {how}") from doubt
-    added = save_set(workspace().db, set_name, found.prompts)
+    added = save_set(workspace().db, TODO_PROJECT, set_name, found.prompts)
     duplicates = found.duplicates + len(found.prompts) - added
     say(
         _("Added {added:,} to “{name}”; duplicates: {duplicates:,}.", added=added, name=set_name, duplicates=duplicates)
@@ -50,9 +51,9 @@ def remove(name: str, yes: Yes = False) -> None:
     from citelens.store import prompts
 
     database = workspace().db
-    set_id = prompts.find_set(database, name)
+    set_id = prompts.find_set(database, TODO_PROJECT, name)
     confirm(prompts.deletion_warning(prompts.open_runs(database, set_id)), yes)
-    prompts.delete_set(database, set_id)
+    prompts.delete_set(database, TODO_PROJECT, set_id)
     say(_("Deleted."))
 
 
@@ -66,15 +67,15 @@ def list_prompts(
 
     database = workspace().db
     if set_name is None:
-        sizes = prompts.set_sizes(database)
-        names = prompts.set_names(database)
+        sizes = prompts.set_sizes(database, TODO_PROJECT)
+        names = prompts.set_names(database, TODO_PROJECT)
         sets = [{"name": name, "prompts": sizes[set_id]} for set_id, name in names.items() if set_id in sizes]
         if as_json:
             say_json(sets)
         else:
             say_table((_("Prompt set"), _("Prompts")), ([str(value) for value in each.values()] for each in sets))
         return
-    found = prompts.prompts_in(database, prompts.find_set(database, set_name))
+    found = prompts.prompts_in(database, TODO_PROJECT, prompts.find_set(database, TODO_PROJECT, set_name))
     if as_json:
         say_json(found)
     else:

@@ -12,9 +12,13 @@ from citelens.errors import CitelensError
 from citelens.i18n import _
 
 if TYPE_CHECKING:
+    from citelens.app.context import Context
     from citelens.workspace import Workspace
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+InProject = Annotated[
+    str | None, typer.Option("--project", envvar="CITELENS_PROJECT", metavar="NAME", help="The project to work in.")
+]
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -74,6 +78,13 @@ def workspace() -> "Workspace":
     if not scrubbing.scrub(space) and scrubbing.is_owed(space):
         warn(_(scrubbing.STILL_OWED))
     return space
+
+
+def context_for(project: str | None) -> "Context":
+    from citelens.app.context import open_context
+    from citelens.model.access import OPERATOR
+
+    return open_context(workspace(), OPERATOR, project)
 
 
 def settle_keeping(space: "Workspace") -> None:

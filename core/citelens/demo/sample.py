@@ -12,13 +12,16 @@ from citelens import clock
 from citelens.analytics.snapshot import Snapshot
 from citelens.demo import world
 from citelens.jobs import alerts, runs
+from citelens.model.access import LOCAL_AUTHOR
+from citelens.model.calls import Origin
+from citelens.model.monitoring import Schedule, TaggedPrompt
+from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.estimate import assumed
 from citelens.store import brands, budget, calls, prompts
-from citelens.store.calls import Origin
 from citelens.store.ledger import cost_of
 from citelens.store.preferences import set_preferences
 from citelens.store.schedules import add_schedule
-from citelens.store.tables import CALL, RUN, SCHEDULE, SLOT, Schedule
+from citelens.store.tables import CALL, RUN, SCHEDULE, SLOT
 from citelens.transfer.exporting import Exported, LedgerRow, restore_calls
 from citelens.workspace import Workspace
 
@@ -49,7 +52,7 @@ def _calls(workspace: Workspace, now: int) -> Iterator[Exported]:
     ) -> Exported:
         engine = "gemini" if "gemini" in model else "openai"
         connection = "import" if origin == "import" else engine
-        author = _TEAM if origin == "monitor" else calls.LOCAL_AUTHOR
+        author = _TEAM if origin == "monitor" else LOCAL_AUTHOR
         row = LedgerRow(
             f"{random.getrandbits(96):024x}", origin, author, engine, connection, "complete", model, model, batch
         )
@@ -78,23 +81,26 @@ def _calls(workspace: Workspace, now: int) -> Iterator[Exported]:
         model = MODEL if days_ago < 66 else "gemini-3.7-flash"
         repeats = REPEATS * (4 if days_ago == 12 else 1)
         for turn, (_repeat, (name, text)) in enumerate(product(range(repeats), everything)):
-            yield call(start + turn * 2000, text, model, "monitor", name)
+            yield call(start + turn * 2000, text, model, Origin.MONITOR, name)
         if days_ago % 7 == 2:
             for turn, (name, text) in enumerate(everything):
-                yield call(start + (300 + turn) * 2000, text, "gpt-5.5", "monitor", name)
+                yield call(start + (300 + turn) * 2000, text, "gpt-5.5", Origin.MONITOR, name)
         for turn in range(random.randint(0, 4)):
-            yield call(start - turn * clock.HOUR, random.choice(everything)[1], "gemini-2.0-flash", "import")
+            yield call(start - turn * clock.HOUR, random.choice(everything)[1], "gemini-2.0-flash", Origin.IMPORT)
         if days_ago % 3 == 0:
             text, batch = everything[days_ago * 7 % len(everything)][1], f"{random.getrandbits(96):024x}"
             for turn in range(5):
-                yield call(start + clock.HOUR // 2 + turn, text, model, "playground", batch=batch)
+                yield call(start + clock.HOUR // 2 + turn, text, model, Origin.PLAYGROUND, batch=batch)
 
 
 def _add_last_run(workspace: Workspace, set_id: int, now: int) -> None:
     """A daily schedule, and the run that its latest calls belong to."""
     started = now - clock.HOUR
     schedule = add_schedule(
-        workspace.db, Schedule(set_id=set_id, models=[MODEL], repeats=REPEATS, frequency="daily", author=_TEAM)
+        workspace.db,
+        Schedule(
+            project_id=TODO_PROJECT, set_id=set_id, models=[MODEL], repeats=REPEATS, frequency="daily", author=_TEAM
+        ),
     )
     run_id = runs.start_run(workspace, set_id, [MODEL], REPEATS, _TEAM)
     latest = workspace.db.rows(select(CALL).where(CALL.c.set_id == set_id, CALL.c.at >= started))
@@ -126,17 +132,17 @@ def fill(workspace: Workspace) -> None:
     set_preferences(database, monthly_cap=Decimal(150))
     for site in world.BRANDS:
         aliases = [site.japanese_name] * (site.japanese_name != site.name)
-        brands.save_brand(database, site.name, [site.domain], aliases, own=site is world.OWN)
+        brands.save_brand(database, TODO_PROJECT, site.name, [site.domain], aliases, own=site is world.OWN)
     for category, domains in {
         "review site": ("softreview", "hikaku-lab", "keiri-navi"),
         "government": ("tax-office",),
         brands.UNWANTED: ("coupon-farm",),
     }.items():
         for domain in domains:
-            brands.set_category(database, f"{domain}.example", category)
+            brands.set_category(database, TODO_PROJECT, f"{domain}.example", category)
     for name, tagged in SETS.items():
         prompts.save_set(
-            database, name, [prompts.TaggedPrompt(text, [tag]) for tag, texts in tagged.items() for text in texts]
+            database, TODO_PROJECT, name, [TaggedPrompt(text, [tag]) for tag, texts in tagged.items() for text in texts]
         )
 
     lines = list(_calls(workspace, now))
@@ -148,8 +154,8 @@ def fill(workspace: Workspace) -> None:
         restore_calls(connection, lines, True)
         connection.execute(CALL.update().where(CALL.c.origin != "import").values(budgeted=True))
         for quarter, nano in spend.items():
-            budget.charge(connection, quarter * calls.QUARTER, nano)
-    for set_id in prompts.set_names(database):
+            budget.charge(connection, TODO_PROJECT, quarter * calls.QUARTER, nano)
+    for set_id in prompts.set_names(database, TODO_PROJECT):
         _add_last_run(workspace, set_id, now)
     Snapshot(workspace)
     alerts.check_citations(workspace, now)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from citelens import engines
 from citelens.calling import paid_call
-from citelens.engines.base import Connection, Request
+from citelens.engines.base import Connection
 from citelens.i18n import _, ngettext
+from citelens.model.setup import Request
 from citelens.pricing.estimate import Typical, assumed, expected_price
 from citelens.pricing.money import Currency
 from citelens.settings import Settings
@@ -71,7 +72,7 @@ def make_plan(workspace: Workspace, models: Sequence[tuple[Connection, str]]) ->
     """The first model is always checked, whatever it costs, since the cost is shown before anything is sent."""
     plan = Plan([], [], [])
     for connection, model in models:
-        probe = _probe(workspace, connection, Request(_JAPANESE, model, connection.engine, max_searches=1))
+        probe = _probe(workspace, connection, Request(_JAPANESE, model=model, engine=connection.engine, max_searches=1))
         if not plan.japanese or plan.cost + probe.cost < MOST_NANO:
             plan.japanese.append(probe)
         else:
@@ -80,7 +81,7 @@ def make_plan(workspace: Workspace, models: Sequence[tuple[Connection, str]]) ->
         engine, model = first.request.engine, first.request.model
         # The first call is sent as a monitor sends it. This one also tries an instruction and a thinking level.
         level = next(iter(engines.thinking_levels(engine, model)), None)
-        request = Request(_ENGLISH, model, engine, _INSTRUCTION, thinking=level, max_searches=1)
+        request = Request(_ENGLISH, model=model, engine=engine, system=_INSTRUCTION, thinking=level, max_searches=1)
         if plan.cost + (probe := _probe(workspace, first.connection, request)).cost < MOST_NANO:
             plan.english.append(probe)
     return plan

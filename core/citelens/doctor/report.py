@@ -17,6 +17,7 @@ from citelens.doctor.plan import MOST_NANO, Plan, Probe, spec_of
 from citelens.engines.base import Connection
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import Currency
 from citelens.store import budget
 from citelens.workspace import Workspace
@@ -75,7 +76,7 @@ def set_up(workspace: Workspace) -> Section:
     """What can be told for free."""
     preferences = workspace.preferences()
     with workspace.db.write() as connection:  # a write, to show that the database takes one
-        caps = budget.caps(connection, preferences, clock.now())
+        caps = budget.caps(connection, TODO_PROJECT, preferences, clock.now())
     keeping = {
         True: Check("sources", "ok", _("They are kept.")),
         False: Check("sources", "note", _("They are not kept, so Gemini's citations cannot be tracked.")),
@@ -102,7 +103,15 @@ def _ask(workspace: Workspace, probe: Probe, author: str) -> Outcome | CitelensE
     connection = replace(probe.connection, timeout=min(probe.connection.timeout, _SILENCE_SECONDS))
     outcome = Outcome(probe.request)
     try:
-        return paid_call.ask(workspace, connection, outcome, author=author, claim=_OnlyTheCost(), reserve=probe.cost)
+        return paid_call.ask(
+            workspace,
+            connection,
+            outcome,
+            project_id=TODO_PROJECT,
+            author=author,
+            claim=_OnlyTheCost(),
+            reserve=probe.cost,
+        )
     except CitelensError as refusal:
         return refusal
 
@@ -129,7 +138,7 @@ def _section(probe: Probe, first: Outcome | CitelensError, second: Outcome | Cit
 def examine(workspace: Workspace, plan: Plan, author: str) -> Report:
     """The calls go through the budget like any other."""
     with workspace.db.read() as connection:
-        budget.check(connection, workspace.preferences(), clock.now(), plan.cost)
+        budget.check(connection, TODO_PROJECT, workspace.preferences(), clock.now(), plan.cost)
     first = _ask_together(workspace, plan.japanese, author)
     spent = sum(each.cost for each in first.values() if isinstance(each, Outcome))
     again: list[Probe] = []

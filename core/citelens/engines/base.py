@@ -6,7 +6,6 @@ import shlex
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import date
 from functools import lru_cache
 from importlib.util import find_spec
 from typing import Protocol, TypeVar
@@ -14,6 +13,7 @@ from typing import Protocol, TypeVar
 from msgspec import Struct
 from pydantic import SecretStr
 
+from citelens.model.setup import Request
 from citelens.readers.parts import Event
 from citelens.settings import Settings
 
@@ -23,28 +23,6 @@ THINKING_LEVELS = ("low", "medium", "high")
 NOT_FOR_ANSWERS = re.compile(
     "embedding|tts|live|realtime|audio|image|video|veo|omni|transcribe|translate|robotics|computer-use"
 )
-
-
-class Image(Struct, frozen=True):
-    data: bytes
-    mime_type: str
-
-
-class Request(Struct, frozen=True, omit_defaults=True):
-    prompt: str
-    model: str
-    engine: str = "gemini"
-    system: str | None = None
-    images: tuple[Image, ...] = ()
-    temperature: float | None = None
-    thinking: str | None = None
-    url_context: bool = False
-    code_execution: bool = False
-    time_range: tuple[date, date] | None = None
-    exclude_domains: tuple[str, ...] = ()
-    retrieval_threshold: float | None = None
-    max_searches: int | None = None  # only OpenAI and Anthropic can be held to it
-    paused_turn: tuple[Event, ...] = ()  # the events so far, when the provider paused and must be asked to go on
 
 
 @dataclass(frozen=True)

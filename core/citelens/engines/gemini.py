@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic.alias_generators import to_camel
 
-from citelens.engines.base import NOT_FOR_ANSWERS, THINKING_LEVELS, Connection, Request, Sample, reveal, shared_client
+from citelens.engines.base import NOT_FOR_ANSWERS, THINKING_LEVELS, Connection, Sample, reveal, shared_client
 from citelens.engines.watching import EVENT_HOOKS
 from citelens.i18n import _
+from citelens.model.setup import Request
 from citelens.readers.parts import Event
 from citelens.settings import Settings
 

@@ -9,14 +9,13 @@ from citelens.engines.base import (
     NOT_FOR_ANSWERS,
     THINKING_LEVELS,
     Connection,
-    Image,
-    Request,
     Sample,
     python_call,
     reveal,
     shared_client,
 )
 from citelens.engines.watching import EVENT_HOOKS
+from citelens.model.setup import Image, Request
 from citelens.readers.parts import Event
 from citelens.settings import Settings
 

@@ -18,11 +18,13 @@ from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.i18n import _
 from citelens.jobs.runs import pause_message
+from citelens.model.monitoring import Alert
+from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import Currency
 from citelens.store import budget
 from citelens.store.alerts import raise_alert
 from citelens.store.calls import QUARTER
-from citelens.store.tables import ALERT, Alert
+from citelens.store.tables import ALERT
 from citelens.text.domains import parse_site
 from citelens.workspace import Workspace
 
@@ -58,11 +60,13 @@ def describe(alert: Alert, currency: Currency) -> str:
 
 def check_budget(workspace: Workspace, now: int) -> None:
     with workspace.db.read() as connection:
-        warnings = [cap for cap in budget.caps(connection, workspace.preferences(), now) if cap.nearly_spent]
+        warnings = [
+            cap for cap in budget.caps(connection, TODO_PROJECT, workspace.preferences(), now) if cap.nearly_spent
+        ]
     for cap in warnings:
         with workspace.db.write() as connection:
             event = f"{cap.period}:{cap.since}:{cap.limit}"
-            raise_alert(connection, "budget", event, period=cap.period, limit=cap.limit, used=cap.used)
+            raise_alert(connection, None, "budget", event, period=cap.period, limit=cap.limit, used=cap.used)
 
 
 def _raise_unless_recent(workspace: Workspace, kind: str, subject: str, now: int, /, **values: object) -> None:
@@ -72,7 +76,7 @@ def _raise_unless_recent(workspace: Workspace, kind: str, subject: str, now: int
         # One that is dated in the future was raised under a wrong clock, and silences nothing.
         recent = ALERT.c.at.between(now - BASELINE_DAYS * clock.DAY, max(now, clock.now()) + _CLOCK_DRIFT)
         if not connection.scalar(select(exists().where(same, recent))):
-            raise_alert(connection, kind, f"{subject}:{now}", **values)
+            raise_alert(connection, TODO_PROJECT, kind, f"{subject}:{now}", **values)
 
 
 def _check_brands(recent: Citations, baseline: Selection, now: int) -> None:

@@ -9,7 +9,7 @@ from citelens import clock
 from citelens.jobs.runs import pause_abandoned
 from citelens.jobs.slots import release
 from citelens.store.database import save
-from citelens.store.tables import SLOT, WORKER, Worker
+from citelens.store.tables import SLOT, WORKER, Heartbeat
 from citelens.workspace import Workspace
 
 BEAT_SECONDS = 2
@@ -35,7 +35,7 @@ def beat(workspace: Workspace, worker: str, *, serves_schedules: bool) -> None:
         until = clock.now() + _timeout(workspace)
         if _is_late(workspace, connection, worker):
             connection.execute(WORKER.update().values(alive_until=until))
-        save(connection, Worker(id=worker, alive_until=until, serves_schedules=serves_schedules))
+        save(connection, Heartbeat(id=worker, alive_until=until, serves_schedules=serves_schedules))
 
 
 def bury_dead(workspace: Workspace, judge: str) -> set[str]:

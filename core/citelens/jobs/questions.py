@@ -11,8 +11,10 @@ from sqlalchemy import exists, select
 from citelens import clock
 from citelens.calling import held_sources, paid_call
 from citelens.calling.outcome import Outcome
-from citelens.engines.base import Connection, Request
+from citelens.engines.base import Connection
 from citelens.errors import CitelensError
+from citelens.model.projects import TODO_PROJECT
+from citelens.model.setup import Request
 from citelens.store import budget, calls
 from citelens.store.tables import CALL
 from citelens.workspace import Workspace
@@ -27,7 +29,7 @@ def check_affordable(workspace: Workspace, requests: Sequence[Request], repeats:
         paid_call.check_request(request)
     needed = repeats * sum(paid_call.estimate(workspace, request) for request in requests)
     with workspace.db.read() as connection:
-        budget.check(connection, workspace.preferences(), clock.now(), needed)
+        budget.check(connection, TODO_PROJECT, workspace.preferences(), clock.now(), needed)
 
 
 class Batch:
@@ -89,7 +91,7 @@ class Batch:
 
     def _call(self, connection: Connection, outcome: Outcome) -> None:
         try:
-            paid_call.ask(self.workspace, connection, outcome, author=self.author, batch=self.id, holds=True)
+            paid_call.ask(self.workspace, connection, outcome, project_id=TODO_PROJECT, author=self.author, holds=True)
         except CitelensError as error:
             self.refusal = error
             self.outcomes.remove(outcome)

@@ -13,12 +13,18 @@ from citelens.calling import paid_call
 from citelens.engines import problems
 from citelens.errors import CitelensError
 from citelens.i18n import N_, _
-from citelens.pricing.estimate import expected_cost
+from citelens.model.monitoring import Schedule
+from citelens.model.projects import TODO_PROJECT
+from citelens.model.runs import OPEN_STATES, Run, RunKind
+from citelens.model.setup import Setup
 from citelens.pricing.money import Currency
 from citelens.store.alerts import raise_alert
+from citelens.store.calls import new_key
 from citelens.store.database import Database, insert_many, load, save
+from citelens.store.estimates import expected_cost
 from citelens.store.schedules import MAX_REPEATS, next_time
-from citelens.store.tables import OPEN_STATES, PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT, WORKER, Run, Schedule
+from citelens.store.setups import add_variants, setups_of
+from citelens.store.tables import PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT, WORKER
 from citelens.workspace import Workspace
 
 MAX_SLOTS = 200_000
@@ -43,6 +49,7 @@ class AlreadyRunningError(CitelensError):
 
 class Progress(Struct):
     run: Run
+    models: list[str]
     states: Counter[str]
     failures: Counter[str]
 
@@ -137,26 +144,27 @@ def _refuse_second_run(connection: Connection, set_id: int, *others: ColumnEleme
         raise AlreadyRunningError(_("A run of this set is going already. Let it end, or pause or cancel it first."))
 
 
-def _create(connection: Connection, run: Run) -> int:
+def _create(connection: Connection, run: Run, models: Sequence[str]) -> int:
     _refuse_second_run(connection, run.set_id)
     run_id = save(connection, run).id
-    assert run_id is not None
+    named = dict.fromkeys(map(engines.split_model, models))
+    add_variants(connection, run_id, [Setup(engine=engine, model=model) for engine, model in named])
     # Repeats go last, so a run that stops early has asked every prompt about equally often.
-    slots = product(range(run.repeats), _prompt_ids(connection, run.set_id), run.models)
-    columns = ("run_id", "repeat", "prompt_id", "model", "state", "attempts")
+    slots = product(range(run.repeats), _prompt_ids(connection, run.set_id), range(len(named)))
+    columns = ("run_id", "repeat", "prompt_id", "variant", "state", "attempts")
     insert_many(connection, SLOT, columns, [(run_id, *slot, "waiting", 0) for slot in slots])
     return run_id
 
 
-def _new_run(set_id: int, models: Sequence[str], repeats: int, concurrency: int, author: str) -> Run:
-    specs = list(dict.fromkeys(engines.model_spec(*engines.split_model(model)) for model in models))
+def _new_run(project_id: int, set_id: int, repeats: int, concurrency: int, author: str) -> Run:
     return Run(
         set_id=set_id,
-        models=specs,
+        key=new_key(),
+        project_id=project_id,
+        kind=RunKind.MONITOR,
         repeats=repeats,
         concurrency=concurrency,
         author=author,
-        state="running",
         started_at=clock.now(),
     )
 
@@ -175,11 +183,11 @@ def start_run(
     with workspace.db.read() as connection:
         prompts = len(_prompt_ids(connection, set_id))
     check_plan(workspace, prompts, models, repeats)
-    run = _new_run(set_id, models, repeats, concurrency or workspace.settings.concurrency, author)
+    run = _new_run(TODO_PROJECT, set_id, repeats, concurrency or workspace.settings.concurrency, author)
     run.owner = owner
     with workspace.db.write() as connection:
         pause_abandoned(connection)
-        return _create(connection, run)
+        return _create(connection, run, models)
 
 
 def start_due_runs(workspace: Workspace, now: int) -> list[int]:
@@ -197,9 +205,13 @@ def start_due_runs(workspace: Workspace, now: int) -> list[int]:
                 previous = (RUN.c.id == schedule.last_run_id, RUN.c.state == "paused")
                 connection.execute(RUN.update().where(*previous).values(state="cancelled", detail=None))
                 run = _new_run(
-                    schedule.set_id, schedule.models, schedule.repeats, workspace.settings.concurrency, schedule.author
+                    schedule.project_id,
+                    schedule.set_id,
+                    schedule.repeats,
+                    workspace.settings.concurrency,
+                    schedule.author,
                 )
-                schedule.last_run_id, schedule.last_at = _create(connection, run), now
+                schedule.last_run_id, schedule.last_at = _create(connection, run, schedule.models), now
                 started.append(schedule.last_run_id)
             schedule.next_at = next_time(schedule, zone, now)
             save(connection, schedule)
@@ -210,7 +222,7 @@ def _alert(connection: Connection, run_id: int, **values: Any) -> None:
     name = connection.scalar(
         select(PROMPT_SET.c.name).join(RUN, RUN.c.set_id == PROMPT_SET.c.id).where(RUN.c.id == run_id)
     )
-    raise_alert(connection, "run_failed", f"{run_id}:{clock.now()}", set=name, **values)
+    raise_alert(connection, TODO_PROJECT, "run_failed", f"{run_id}:{clock.now()}", set=name, **values)
 
 
 def pause(connection: Connection, run_id: int, reason: str, detail: str | None = None) -> None:
@@ -301,8 +313,11 @@ def finish_if_done(database: Database, run_id: int) -> bool:
 
 
 def recent_runs(database: Database, *where: Any, limit: int | None = _LATEST_RUNS) -> list[Progress]:
-    runs = database.load(Run, *where, order=RUN.c.id.desc(), limit=limit)
-    found = {run.id: Progress(run, Counter(), Counter()) for run in runs}
+    runs = database.load(Run, RUN.c.kind == RunKind.MONITOR, *where, order=RUN.c.id.desc(), limit=limit)
+    with database.read() as connection:
+        setups = setups_of(connection, [run.id for run in runs])
+    models = {run.id: [engines.model_spec(each.engine, each.model) for each in setups[run.id].values()] for run in runs}
+    found = {run.id: Progress(run, models[run.id], Counter(), Counter()) for run in runs}
     grouped = SLOT.c["run_id", "state", "problem"]
     for run_id, state, problem, count in database.rows(
         select(*grouped, func.count()).where(SLOT.c.run_id.in_(found)).group_by(*grouped)

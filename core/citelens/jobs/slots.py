@@ -9,12 +9,13 @@ from citelens import clock, engines
 from citelens.calling import paid_call
 from citelens.calling.outcome import Outcome
 from citelens.engines import problems
-from citelens.engines.base import Request
 from citelens.errors import CitelensError, OverBudgetError
 from citelens.jobs import runs
+from citelens.model.calls import Origin
 from citelens.store.ledger import give_up_on
 from citelens.store.preferences import read_preferences
-from citelens.store.tables import CALL, PROMPT, RUN, SLOT
+from citelens.store.setups import unpack_setup
+from citelens.store.tables import CALL, PROMPT, RUN, SETUP, SLOT, VARIANT
 from citelens.workspace import Workspace
 
 MAX_ATTEMPTS = 4
@@ -28,9 +29,13 @@ _DOUBTFUL_STREAK = 3
 _LOOK_AGAIN_SECONDS = 0.25
 
 _WORK = (
-    select(*SLOT.c["run_id", "model"], *RUN.c["set_id", "author"], PROMPT.c.text)
+    select(
+        *SLOT.c["run_id", "variant", "repeat"], *RUN.c["project_id", "set_id", "author"], PROMPT.c.text, SETUP.c.body
+    )
     .join_from(SLOT, RUN, RUN.c.id == SLOT.c.run_id)
     .join(PROMPT, PROMPT.c.id == SLOT.c.prompt_id)
+    .join(VARIANT, (VARIANT.c.run_id == SLOT.c.run_id) & (VARIANT.c.position == SLOT.c.variant))
+    .join(SETUP, SETUP.c.id == VARIANT.c.setup_id)
     .where(SLOT.c.id == bindparam("slot"), SLOT.c.state == "waiting", RUN.c.state == "running")
     .where(or_(RUN.c.owner.is_(None), RUN.c.owner == bindparam("worker")))
 )
@@ -46,7 +51,7 @@ _RUN = select(*RUN.c["state", "unanswered"]).where(RUN.c.id == bindparam("run"))
 _UPDATE_RUN = RUN.update().where(RUN.c.id == bindparam("run"))
 _SPEND = _UPDATE_RUN.values(spent_nano=RUN.c.spent_nano + bindparam("nano"))
 _IN_FLIGHT = select(func.count()).where(
-    SLOT.c.run_id == bindparam("run"), SLOT.c.model == bindparam("model"), SLOT.c.state == "claimed"
+    SLOT.c.run_id == bindparam("run"), SLOT.c.variant == bindparam("variant"), SLOT.c.state == "claimed"
 )
 
 
@@ -63,6 +68,7 @@ class _Claim:
     workspace: Workspace
     slot_id: int
     run_id: int
+    variant: int
     model: str
     worker: str
 
@@ -71,7 +77,7 @@ class _Claim:
         if run.state != "running":
             raise _Taken
         if (streak := run.unanswered.get(self.model, 0)) >= _DOUBTFUL_STREAK:
-            in_flight = transaction.scalar(_IN_FLIGHT, {"run": self.run_id, "model": self.model})
+            in_flight = transaction.scalar(_IN_FLIGHT, {"run": self.run_id, "variant": self.variant})
             if in_flight and streak + in_flight >= runs.UNANSWERED_LIMIT:
                 raise _NotYet
         if not transaction.execute(_CLAIM, {"slot": self.slot_id, "worker": self.worker, "call_id": call_id}).rowcount:
@@ -152,8 +158,9 @@ def fill_slot(workspace: Workspace, slot_id: int, worker: str) -> Outcome | None
         work = reading.execute(_WORK, {"slot": slot_id, "worker": worker}).first()
     if work is None:
         return None
-    engine, model = engines.split_model(work.model)
-    if runs.uses_gemini([work.model]) and not workspace.keeps_sources():
+    setup = unpack_setup(work.body)
+    engine, model = setup.engine, engines.model_spec(setup.engine, setup.model)
+    if runs.uses_gemini([model]) and not workspace.keeps_sources():
         runs.pause_run(workspace.db, work.run_id, "sources")
         return None
     try:
@@ -162,8 +169,8 @@ def fill_slot(workspace: Workspace, slot_id: int, worker: str) -> Outcome | None
         runs.pause_run(workspace.db, work.run_id, "no_key")
         return None
     outcome, claim = (
-        Outcome(Request(work.text, model, engine)),
-        _Claim(workspace, slot_id, work.run_id, work.model, worker),
+        Outcome(setup.asking(work.text)),
+        _Claim(workspace, slot_id, work.run_id, work.variant, model, worker),
     )
     try:
         return paid_call.ask(
@@ -171,7 +178,11 @@ def fill_slot(workspace: Workspace, slot_id: int, worker: str) -> Outcome | None
             connection,
             outcome,
             author=work.author,
-            origin="monitor",
+            project_id=work.project_id,
+            origin=Origin.MONITOR,
+            run_id=work.run_id,
+            variant=work.variant,
+            repeat=work.repeat,
             set_id=work.set_id,
             claim=claim,
             holds=True,

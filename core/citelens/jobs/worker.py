@@ -19,9 +19,10 @@ from citelens import clock, engines
 from citelens.calling import paid_call
 from citelens.errors import StorageError
 from citelens.jobs import chores, presence, runs, slots
+from citelens.model.runs import Run
 from citelens.store import schedules
 from citelens.store.ledger import give_up_on_lost_calls
-from citelens.store.tables import RUN, SLOT, Run
+from citelens.store.tables import RUN, SLOT
 from citelens.workspace import Workspace
 
 # Pinned, so that an upgrade does not strand queued work. Raise it if a workflow's steps change.

@@ -1,40 +1,14 @@
-"""What a call is likely to cost, from this workspace's recent calls."""
-
-from collections.abc import Sequence
-from statistics import fmean, median_low
+"""What a call of a typical size costs, and what stands in for a price that is not known."""
 
 from msgspec import Struct
-from sqlalchemy import bindparam, func, select
 
 from citelens import clock
 from citelens.model.answer import Answer, Source, Usage
 from citelens.pricing.prices import Price, PriceList
-from citelens.store.database import Database
-from citelens.store.tables import CALL
 
 # Cautious stand-ins for a price that is not known.
 ASSUMED_TOKENS_NANO = 100_000_000
 ASSUMED_SEARCH_NANO = 50_000_000
-_ENOUGH_CALLS = 3
-_OUTLIER_FACTOR = 10
-
-_MEASURED = ("input_tokens", "output_tokens", "searches_made", "origin")
-_RECENT = (
-    select(*CALL.c["engine", "model", "requested_model", "status", "removed"], *CALL.c[_MEASURED])
-    .order_by(CALL.c.at.desc())
-    .limit(500)
-    .subquery()
-)
-_SIZES = select(*_RECENT.c[_MEASURED]).where(
-    func.coalesce(_RECENT.c.removed, "") != "deleted",  # as the doctor's short questions are
-    _RECENT.c.status == "complete",
-    _RECENT.c.engine == bindparam("engine"),
-    func.coalesce(_RECENT.c.requested_model, _RECENT.c.model) == bindparam("model"),
-    # No one request is larger than this, so such a record says nothing of the next.
-    _RECENT.c.input_tokens <= 2_000_000,
-    _RECENT.c.output_tokens <= 200_000,
-    func.coalesce(_RECENT.c.searches_made, 0) <= 200,
-)
 
 
 class Typical(Struct):
@@ -44,33 +18,6 @@ class Typical(Struct):
     input_tokens: float = 200
     output_tokens: float = 1500
     searches: float = 3
-
-
-def typical_call(database: Database, engine: str, model: str) -> Typical:
-    # Other providers bill the pages they read as input.
-    guess = Typical() if "gemini" in f"{engine} {model}" else Typical(input_tokens=15_000, searches=2)
-    with database.read() as connection:
-        sizes = connection.execute(_SIZES, {"engine": engine, "model": model}).all()
-    if len(sizes) < _ENOUGH_CALLS:
-        return guess
-    # Imported answers were asked by another program, with other options.
-    if len(live := [each for each in sizes if each.origin != "import"]) >= _ENOUGH_CALLS:
-        sizes = live
-    inputs, outputs, searches, _origins = zip(*sizes, strict=True)
-    return Typical(
-        len(sizes),
-        _usual(inputs, guess.input_tokens),
-        _usual(outputs, guess.output_tokens),
-        _usual([each for each in searches if each is not None], guess.searches),
-    )
-
-
-def _usual(values: Sequence[int], guess: float) -> float:
-    """The mean, since budgets add calls up; but one freak must not raise every estimate until a cap refuses them."""
-    if not values:
-        return guess
-    limit = _OUTLIER_FACTOR * max(median_low(values), guess)
-    return fmean([value for value in values if value <= limit])
 
 
 def assumed(price: Price) -> int:
@@ -86,9 +33,3 @@ def expected_price(
     if price.search is not None and prices.tariff(engine, model, now).rule.per_query:
         price.search = round(price.search * typical.searches)
     return price
-
-
-def expected_cost(database: Database, prices: PriceList, engine: str, model: str, *, prompt_tokens: int = 0) -> int:
-    typical = typical_call(database, engine, model)
-    price = expected_price(prices, engine, model, typical, prompt_tokens=prompt_tokens)
-    return price.known + assumed(price)

@@ -9,8 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
 
 from citelens.model.answer import Answer, Segment, Source, SourceKind
-from citelens.readers.parts import ByteOffsets, Event, count, is_redirect, optional_text, web_source
+from citelens.readers.parts import Event, count, is_redirect, optional_text, web_source
 from citelens.text.domains import domain_of_url, registrable
+from citelens.text.offsets import ByteOffsets
 
 _LINK = r"\[(\[\d{1,3}\]|[^\[\]\n]{1,300})\]\((https?://[^\s()]*+(?:\([^\s()]*+\)[^\s()]*+)*+)\)"
 _NUMBERS = r"\[(?:[a-z]{1,10}:)?\d{1,3}(?:, ?\d{1,3})*\](?!\()"

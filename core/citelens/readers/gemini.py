@@ -7,7 +7,6 @@ from citelens.model.answer import Answer, Segment, Source, SourceKind, Unplaced,
 from citelens.readers.characters import join_pieces, utf8
 from citelens.readers.gemini_tools import ToolUse, is_tool_part
 from citelens.readers.parts import (
-    ByteOffsets,
     Event,
     Streamed,
     count,
@@ -17,6 +16,7 @@ from citelens.readers.parts import (
     provider_time,
     web_source,
 )
+from citelens.text.offsets import ByteOffsets
 
 _BLOCKING_REASONS = re.compile("SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE|MODEL_ARMOR|ESCALATION|PUP_")
 _OTHER_CHUNKS: dict[str, SourceKind] = {"maps": "maps", "retrievedContext": "file", "image": "image"}

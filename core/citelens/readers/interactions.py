@@ -6,15 +6,8 @@ from citelens.model.answer import Answer, Usage
 from citelens.readers.characters import join_pieces
 from citelens.readers.citations import Citations
 from citelens.readers.gemini_tools import ToolUse
-from citelens.readers.parts import (
-    ByteOffsets,
-    Event,
-    count,
-    fail_for_search,
-    fail_for_tool_call,
-    optional_text,
-    provider_time,
-)
+from citelens.readers.parts import Event, count, fail_for_search, fail_for_tool_call, optional_text, provider_time
+from citelens.text.offsets import ByteOffsets
 
 _TEXT_DELTAS = ("text", "text_annotation", "text_annotation_delta")
 _OWN_STEPS = ("model_output", "thought", "google_search_call", "google_search_result", "google_maps_call")

@@ -7,7 +7,6 @@ from typing import Any
 
 from citelens.i18n import _
 from citelens.model.answer import Answer, Source
-from citelens.readers.characters import utf8
 from citelens.text.domains import domain_of_url, is_web_url, registrable
 
 Event = dict[str, Any]
@@ -117,31 +116,3 @@ def provider_time(value: object) -> datetime | None:
     if moment.year <= 2000:
         return None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-class ByteOffsets:
-    """Turns UTF-8 offsets into code points. Each costs only its distance from the one before."""
-
-    def __init__(self, text: str) -> None:
-        self._bytes = b"" if text.isascii() else utf8(text)
-        self._length = len(text)
-        self._byte = self._point = 0
-
-    def is_boundary(self, offset: int) -> bool:
-        return offset >= len(self._bytes) or self._bytes[offset] & 0xC0 != 0x80
-
-    def point(self, offset: int) -> int:
-        """An offset inside a character moves back to its start."""
-        data = self._bytes
-        if not data:
-            return offset if offset < self._length else self._length
-        if offset >= len(data):
-            return self._length
-        while data[offset] & 0xC0 == 0x80:
-            offset -= 1
-        if offset >= self._byte:
-            self._point += len(data[self._byte : offset].decode(errors="surrogatepass"))
-        else:
-            self._point -= len(data[offset : self._byte].decode(errors="surrogatepass"))
-        self._byte = offset
-        return self._point

@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 
 from citelens.i18n import _, language
-from citelens.store.tables import Brand
+from citelens.model.monitoring import Brand
 from citelens.text.domains import is_web_url, parse_site
 from citelens.text.layout import LINK_ATTRIBUTES
 

@@ -9,8 +9,9 @@ from sqlalchemy import Connection, select
 
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.monitoring import Brand
 from citelens.store.database import Database, load, save, storable
-from citelens.store.tables import BRAND, CATEGORY, Brand, Category
+from citelens.store.tables import BRAND, CATEGORY, Category
 from citelens.text.domains import parse_site
 from citelens.text.lists import split_list, unquoted
 from citelens.text.names import Name
@@ -21,9 +22,14 @@ MAX_BRANDS = 100
 _BETWEEN_SITES = re.compile(r"[\s,，、､]+(?=[^\s,/]*[.．。:]|$)|\n")
 
 
-def tracked_brands(database: Database) -> list[Brand]:
+def _brands_of(connection: Connection, project_id: int) -> list[Brand]:
+    return load(connection, Brand, BRAND.c.project_id == project_id, order=BRAND.c.id)
+
+
+def tracked_brands(database: Database, project_id: int) -> list[Brand]:
     """Our own first."""
-    return sorted(database.load(Brand, order=BRAND.c.id), key=lambda brand: not brand.own)
+    with database.read() as connection:
+        return sorted(_brands_of(connection, project_id), key=lambda brand: not brand.own)
 
 
 def _named(brands: Iterable[Brand], name: str) -> Brand | None:
@@ -36,12 +42,12 @@ def _named(brands: Iterable[Brand], name: str) -> Brand | None:
     return min(namesakes, key=lambda brand: brand.name != name, default=None)
 
 
-def brand_named(database: Database, name: str) -> Brand | None:
-    return _named(tracked_brands(database), name)
+def brand_named(database: Database, project_id: int, name: str) -> Brand | None:
+    return _named(tracked_brands(database, project_id), name)
 
 
-def find_brand(database: Database, name: str) -> Brand:
-    if brand := brand_named(database, name):
+def find_brand(database: Database, project_id: int, name: str) -> Brand:
+    if brand := brand_named(database, project_id, name):
         return brand
     raise CitelensError(_("There is no brand named “{name}”.", name=name))
 
@@ -75,7 +81,7 @@ def _store(connection: Connection, brand: Brand, others: Sequence[Brand]) -> Bra
     for other in others:
         if shared := set(brand.sites) & set(other.sites):
             raise CitelensError(_("{site} already belongs to “{name}”.", site=min(shared), name=other.name))
-    if brand.id is None:
+    if not brand.id:
         if len(others) >= MAX_BRANDS:
             raise CitelensError(_("A workspace tracks at most {limit} brands.", limit=MAX_BRANDS))
         # The first colour is kept for our own brand.
@@ -91,8 +97,11 @@ def _refuse_namesake(brands: Iterable[Brand], name: str) -> None:
         )
 
 
-def _as_typed(name: str, sites: Sequence[str], aliases: Sequence[str], exclusions: Sequence[str], own: bool) -> Brand:
+def _as_typed(
+    project_id: int, name: str, sites: Sequence[str], aliases: Sequence[str], exclusions: Sequence[str], own: bool
+) -> Brand:
     return Brand(
+        project_id=project_id,
         name=storable(name).strip(),
         sites=split_sites(sites),
         aliases=_phrases(aliases),
@@ -103,6 +112,7 @@ def _as_typed(name: str, sites: Sequence[str], aliases: Sequence[str], exclusion
 
 def add_brand(
     database: Database,
+    project_id: int,
     name: str,
     sites: Sequence[str],
     aliases: Sequence[str] = (),
@@ -111,9 +121,9 @@ def add_brand(
     exclusions: Sequence[str] = (),
 ) -> Brand:
     """Track a new brand. A name that is taken is refused."""
-    brand = _as_typed(name, sites, aliases, exclusions, own)
+    brand = _as_typed(project_id, name, sites, aliases, exclusions, own)
     with database.write() as connection:
-        others = load(connection, Brand)
+        others = _brands_of(connection, project_id)
         _refuse_namesake(others, brand.name)
         _check_exclusions(brand, brand.exclusions)
         return _store(connection, brand, others)
@@ -121,6 +131,7 @@ def add_brand(
 
 def save_brand(
     database: Database,
+    project_id: int,
     name: str,
     sites: Sequence[str],
     aliases: Sequence[str] = (),
@@ -129,9 +140,9 @@ def save_brand(
     exclusions: Sequence[str] = (),
 ) -> Brand:
     """Track a new brand, or add to the one of that name."""
-    typed = _as_typed(name, sites, aliases, exclusions, own)
+    typed = _as_typed(project_id, name, sites, aliases, exclusions, own)
     with database.write() as connection:
-        brands = load(connection, Brand)
+        brands = _brands_of(connection, project_id)
         brand = _named(brands, typed.name) or typed
         brand.own = brand.own or own
         brand.sites = list(dict.fromkeys([*brand.sites, *typed.sites]))
@@ -156,6 +167,7 @@ def _with_changes(current: Sequence[str], seen: Sequence[str], typed: Sequence[s
 
 def edit_brand(
     database: Database,
+    project_id: int,
     seen: Brand,
     *,
     name: str | None = None,
@@ -166,7 +178,7 @@ def edit_brand(
 ) -> Brand:
     """Saves only what differs from the brand as its editor saw it, so that others' edits since then stand."""
     with database.write() as connection:
-        brands = load(connection, Brand)
+        brands = _brands_of(connection, project_id)
         brand = _current(brands, seen)
         others = [other for other in brands if other is not brand]
         if name is not None and (name := storable(name).strip()) != seen.name:
@@ -196,24 +208,34 @@ def removal_warning(brand: Brand) -> str:
     )
 
 
-def remove_brand(database: Database, seen: Brand) -> None:
+def remove_brand(database: Database, project_id: int, seen: Brand) -> None:
     with database.write() as connection:
-        connection.execute(BRAND.delete().where(BRAND.c.id == _current(load(connection, Brand), seen).id))
+        connection.execute(BRAND.delete().where(BRAND.c.id == _current(_brands_of(connection, project_id), seen).id))
 
 
-def categories(database: Database) -> dict[str, str]:
-    return {row.domain: row.name for row in database.rows(select(CATEGORY).order_by(CATEGORY.c.domain))}
+def categories(database: Database, project_id: int) -> dict[str, str]:
+    return {
+        row.domain: row.name
+        for row in database.rows(
+            select(CATEGORY).where(CATEGORY.c.project_id == project_id).order_by(CATEGORY.c.domain)
+        )
+    }
 
 
-def unwanted_domains(database: Database) -> set[str]:
-    return {domain for domain, name in categories(database).items() if name == UNWANTED}
+def unwanted_domains(database: Database, project_id: int) -> set[str]:
+    return {domain for domain, name in categories(database, project_id).items() if name == UNWANTED}
 
 
-def set_category(database: Database, typed_domain: str, name: str | None) -> None:
+def set_category(database: Database, project_id: int, typed_domain: str, name: str | None) -> None:
     domain = parse_site(typed_domain).domain
     name = storable(name or "").strip()
     with database.write() as connection:
         if name:
-            save(connection, Category(domain=domain, name=UNWANTED if name.casefold() == UNWANTED else name))
+            save(
+                connection,
+                Category(project_id=project_id, domain=domain, name=UNWANTED if name.casefold() == UNWANTED else name),
+            )
         else:
-            connection.execute(CATEGORY.delete().where(CATEGORY.c.domain == domain))
+            connection.execute(
+                CATEGORY.delete().where(CATEGORY.c.project_id == project_id, CATEGORY.c.domain == domain)
+            )

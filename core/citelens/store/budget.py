@@ -47,7 +47,7 @@ class Cap(Struct):
         return _("{used} of the {limit} daily cap is used.", **amounts)
 
 
-def caps(connection: Connection, preferences: Preferences, now: int) -> list[Cap]:
+def caps(connection: Connection, project_id: int, preferences: Preferences, now: int) -> list[Cap]:
     today = clock.day_of(now, preferences.zone)
     starts = {"month": today.replace(day=1), "today": today, "tomorrow": today + timedelta(days=1)}
     quarters = {name: clock.day_start(day, preferences.zone) // QUARTER for name, day in starts.items()}
@@ -59,8 +59,8 @@ def caps(connection: Connection, preferences: Preferences, now: int) -> list[Cap
     return [Cap(period, since, to_nano(cap), int(used)) for period, since, cap, used in periods if cap is not None]
 
 
-def check(connection: Connection, preferences: Preferences, now: int, estimate: int) -> None:
-    for cap in caps(connection, preferences, now):
+def check(connection: Connection, project_id: int, preferences: Preferences, now: int, estimate: int) -> None:
+    for cap in caps(connection, project_id, preferences, now):
         if cap.used + estimate > cap.limit:
             raise OverBudgetError(
                 _(
@@ -71,12 +71,12 @@ def check(connection: Connection, preferences: Preferences, now: int, estimate: 
             )
 
 
-def charge(connection: Connection, at: int, nano: int) -> None:
+def charge(connection: Connection, project_id: int, at: int, nano: int) -> None:
     """Count an amount, or a correction, against the budget. Call it in the transaction that checked."""
     if nano:
         statement = insert(connection, SPEND)
         update = {"nano": SPEND.c.nano + statement.excluded.nano}
         connection.execute(
-            statement.on_conflict_do_update(index_elements=["quarter"], set_=update),
-            {"quarter": at // QUARTER, "nano": nano},
+            statement.on_conflict_do_update(index_elements=["quarter", "project_id"], set_=update),
+            {"quarter": at // QUARTER, "project_id": project_id, "nano": nano},
         )

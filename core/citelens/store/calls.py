@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -14,8 +14,6 @@ from citelens.pricing.prices import Price
 from citelens.store.database import insert, storable
 from citelens.store.tables import CALL, DAY_REVISION, FINDING
 
-Origin = Literal["playground", "monitor", "import"]
-LOCAL_AUTHOR = "local"
 QUARTER = clock.HOUR // 4
 # `Answer.from_gemini`, as a condition on stored calls. Text cannot imitate the mark: JSON escapes its quotes.
 FROM_GEMINI = or_(CALL.c.engine == "gemini", CALL.c.answer.contains('"google_grounded":true', autoescape=True))

@@ -9,16 +9,20 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Executable, Table, create_engine, event, exc, make_url
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+from sqlalchemy import URL, Connection, Executable, Table, create_engine, event, exc, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlmodel import Session, select
 
 from citelens.errors import StorageError
 from citelens.i18n import _
 from citelens.private_files import OWNER_ONLY, make_private
-from citelens.store.tables import Model
+from citelens.store import tables as tables
+from citelens.store.columns import TABLE_OF
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=Struct)
+# For code outside the store that makes several of its functions one transaction, and runs no statement itself.
+Transaction = Connection
 _ROWS_A_STATEMENT = 1000
 _WRITER_LOCK_ID = 0x636974656C656E73
 _LOCK_WAIT_SECONDS = 60
@@ -46,6 +50,7 @@ def database_url(configured: str | None, home: Path) -> URL:
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None  # `Database.write` begins its own transactions
     connection.execute("PRAGMA secure_delete = ON")
+    connection.execute("PRAGMA foreign_keys = ON")
 
 
 def _busy() -> StorageError:
@@ -112,12 +117,16 @@ class Database:
             raise storage_error(error.orig) from error
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, *, alters_tables: bool = False) -> Iterator[Connection]:
         """A transaction that excludes every other writer, in any process. Keep it short."""
         if not self._writer.acquire(timeout=_LOCK_WAIT_SECONDS):
             raise _busy()
         try:
             with self.read() as connection:
+                if alters_tables and self.is_sqlite:
+                    # SQLite alters a table by dropping it, which would take the rows that refer to it along.
+                    connection.detach()
+                    connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _POSTGRES_LOCK)
                 yield connection
                 connection.commit()
@@ -159,16 +168,20 @@ class Database:
 
 
 def load(connection: Connection, model: type[M], *where: Any, order: Any = None, limit: int | None = None) -> list[M]:
-    with Session(connection) as session:
-        return list(session.exec(select(model).where(*where).order_by(order).limit(limit)))
+    query = select(TABLE_OF[model]).where(*where).order_by(order).limit(limit)
+    return [model(**row) for row in connection.execute(query).mappings()]
 
 
 def save(connection: Connection, item: M) -> M:
-    """Insert or update within the caller's transaction. The copy that comes back has its id."""
-    with Session(connection) as session:
-        saved = session.merge(item)
-        session.flush()
-        return saved
+    """Insert or update within the caller's transaction. What comes back has its id."""
+    table, values = TABLE_OF[type(item)], asdict(item)
+    if table.autoincrement_column is not None and not values["id"]:
+        del values["id"]
+        return replace(item, id=connection.execute(table.insert(), values).inserted_primary_key[0])  # type: ignore[index]
+    statement = insert(connection, table)
+    update = {name: statement.excluded[name] for name in values}
+    connection.execute(statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=update), values)
+    return item
 
 
 def insert(connection: Connection, table: Table) -> Any:

@@ -40,22 +40,26 @@ def give_up_on_lost_calls(database: Database) -> None:
 
 def _correct(database: Database, values_for: Callable[[Any], tuple[Any, ...]], *where: Any) -> int:
     changed = last_id = 0
-    query = select(*CALL.c["id", "at", "budgeted", "answer"], *CALL.c[_COLUMNS]).where(*where).order_by(CALL.c.id)
+    query = (
+        select(*CALL.c["id", "at", "project_id", "budgeted", "answer"], *CALL.c[_COLUMNS])
+        .where(*where)
+        .order_by(CALL.c.id)
+    )
     while True:
         with database.write() as connection:
             rows = connection.execute(query.where(CALL.c.id > last_id).limit(_BATCH)).all()
-            updates, times, corrections = [], [], Counter[int]()
+            updates, times, corrections = [], [], Counter[tuple[int, int]]()
             for row in rows:
                 if (values := values_for(row)) != tuple(row[-len(_COLUMNS) :]):
                     new = dict(zip(_COLUMNS, values, strict=True))
                     updates.append(new | {"call_id": row.id})
                     times.append(row.at)
                     cost = (new["tokens_nano"] or 0) + (new["search_nano"] or 0) + new["assumed_nano"]
-                    corrections[row.at // QUARTER] += (cost - cost_of(row)) * row.budgeted
+                    corrections[row.project_id, row.at // QUARTER] += (cost - cost_of(row)) * row.budgeted
             if updates:
                 connection.execute(CALL.update().where(CALL.c.id == bindparam("call_id")), updates)
-            for quarter, nano in corrections.items():
-                budget.charge(connection, quarter * QUARTER, nano)
+            for (project_id, quarter), nano in corrections.items():
+                budget.charge(connection, project_id, quarter * QUARTER, nano)
             touch(connection, times)
         changed += len(updates)
         if len(rows) < _BATCH:

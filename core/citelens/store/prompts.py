@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from hashlib import blake2b
 
-from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, select
 
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.monitoring import PromptSet, TaggedPrompt
+from citelens.model.runs import OPEN_STATES
+from citelens.model.units import text_id
 from citelens.store.database import Database, insert_many, load, save, storable
-from citelens.store.tables import CALL, OPEN_STATES, PROMPT, PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT, PromptSet
+from citelens.store.tables import CALL, PROMPT, PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT
 
 MAX_SET_SIZE = 20_000
 MAX_NAME_LENGTH = 100
@@ -19,18 +20,8 @@ _CHUNK = 5_000
 _RUN_IS_OPEN = RUN.c.state.in_(OPEN_STATES)
 
 
-class TaggedPrompt(Struct):
-    text: str
-    tags: list[str] = []
-
-
 def clean_prompt(text: str) -> str:
     return storable(text).replace("\r\n", "\n").strip()
-
-
-def text_id(text: str) -> int:
-    """A positive 63-bit hash, so that no writer has to look an id up."""
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1 or 1
 
 
 def store_prompts(connection: Connection, texts: Iterable[str]) -> None:
@@ -54,23 +45,30 @@ def prompt_texts(database: Database, ids: Collection[int], *where: ColumnElement
     return texts
 
 
-def set_names(database: Database) -> dict[int, str]:
-    return {row.id: row.name for row in database.rows(select(PROMPT_SET).order_by(PROMPT_SET.c.name))}
+def _sets_of(project_id: int) -> Select[int]:
+    return select(PROMPT_SET.c.id).where(PROMPT_SET.c.project_id == project_id)
 
 
-def set_sizes(database: Database) -> dict[int, int]:
+def set_names(database: Database, project_id: int) -> dict[int, str]:
+    found = database.load(PromptSet, PROMPT_SET.c.project_id == project_id, order=PROMPT_SET.c.name)
+    return {each.id: each.name for each in found}
+
+
+def set_sizes(database: Database, project_id: int) -> dict[int, int]:
     query = select(SET_ITEM.c.set_id, func.count(SET_ITEM.c.position)).group_by(SET_ITEM.c.set_id)
-    return {set_id: size for set_id, size in database.rows(query) if size}
+    return {
+        set_id: size for set_id, size in database.rows(query.where(SET_ITEM.c.set_id.in_(_sets_of(project_id)))) if size
+    }
 
 
-def current_set_names(database: Database) -> dict[int, str]:
+def current_set_names(database: Database, project_id: int) -> dict[int, str]:
     """Without the deleted sets, whose names stay for their past figures."""
-    sizes = set_sizes(database)
-    return {set_id: name for set_id, name in set_names(database).items() if set_id in sizes}
+    sizes = set_sizes(database, project_id)
+    return {set_id: name for set_id, name in set_names(database, project_id).items() if set_id in sizes}
 
 
-def find_set(database: Database, name: str) -> int:
-    names = set_names(database)
+def find_set(database: Database, project_id: int, name: str) -> int:
+    names = set_names(database, project_id)
     for set_id, known in names.items():
         if known == name.strip():
             return set_id
@@ -83,13 +81,12 @@ def find_set(database: Database, name: str) -> int:
     )
 
 
-def ensure_set(connection: Connection, name: str) -> int:
+def ensure_set(connection: Connection, project_id: int, name: str) -> int:
     name = storable(name).strip()
     if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise CitelensError(_("A prompt set needs a name of at most 100 characters."))
-    found = load(connection, PromptSet, PROMPT_SET.c.name == name) or [save(connection, PromptSet(name=name))]
-    assert found[0].id is not None
-    return found[0].id
+    found = load(connection, PromptSet, PROMPT_SET.c.project_id == project_id, PROMPT_SET.c.name == name)
+    return (found[0] if found else save(connection, PromptSet(project_id=project_id, name=name))).id
 
 
 def _prompts_in(connection: Connection, set_id: int) -> list[TaggedPrompt]:
@@ -102,9 +99,9 @@ def _prompts_in(connection: Connection, set_id: int) -> list[TaggedPrompt]:
     return [TaggedPrompt(text, tags) for text, tags in connection.execute(query)]
 
 
-def prompts_in(database: Database, set_id: int) -> list[TaggedPrompt]:
+def prompts_in(database: Database, project_id: int, set_id: int) -> list[TaggedPrompt]:
     with database.read() as connection:
-        return _prompts_in(connection, set_id)
+        return _prompts_in(connection, set_id) if set_id in connection.scalars(_sets_of(project_id)).all() else []
 
 
 def merge_duplicates(prompts: Iterable[TaggedPrompt]) -> list[TaggedPrompt]:
@@ -132,21 +129,25 @@ def _write_set(connection: Connection, set_id: int, prompts: Sequence[TaggedProm
         connection.execute(SET_ITEM.insert(), rows)
 
 
-def save_set(database: Database, name: str, prompts: Sequence[TaggedPrompt], *, replace: bool = False) -> int:
+def save_set(
+    database: Database, project_id: int, name: str, prompts: Sequence[TaggedPrompt], *, replace: bool = False
+) -> int:
     """Add to a set, creating it if need be, or replace its prompts. Returns how many were new to it."""
     with database.write() as connection:
-        set_id = ensure_set(connection, name)
+        set_id = ensure_set(connection, project_id, name)
         before = _prompts_in(connection, set_id)
         after = merge_duplicates(prompts if replace else [*before, *prompts])
         _write_set(connection, set_id, after)
     return len({prompt.text for prompt in after} - {prompt.text for prompt in before})
 
 
-def edit_set(database: Database, name: str, *, shown: Sequence[TaggedPrompt], edited: Sequence[TaggedPrompt]) -> None:
+def edit_set(
+    database: Database, project_id: int, name: str, *, shown: Sequence[TaggedPrompt], edited: Sequence[TaggedPrompt]
+) -> None:
     """Saves what differs from what the user was shown, so that another's changes meanwhile stay."""
     was = {prompt.text: prompt for prompt in shown}
     with database.write() as connection:
-        set_id = ensure_set(connection, name)
+        set_id = ensure_set(connection, project_id, name)
         now = {prompt.text: prompt for prompt in _prompts_in(connection, set_id)}
         if not now:
             raise CitelensError(_("This set has been deleted."))
@@ -193,14 +194,16 @@ def remove_prompts(connection: Connection, set_id: int, prompt_ids: Sequence[int
         remove_set(connection, set_id)
 
 
-def delete_set(database: Database, set_id: int) -> None:
+def delete_set(database: Database, project_id: int, set_id: int) -> None:
     with database.write() as connection:
-        remove_set(connection, set_id)
+        if set_id in connection.scalars(_sets_of(project_id)).all():
+            remove_set(connection, set_id)
 
 
-def prompts_by_tag(database: Database) -> dict[str, set[int]]:
+def prompts_by_tag(database: Database, project_id: int) -> dict[str, set[int]]:
     tagged: dict[str, set[int]] = defaultdict(set)
-    for prompt_id, tags in database.rows(select(SET_ITEM.c.prompt_id, SET_ITEM.c.tags)):
+    query = select(SET_ITEM.c.prompt_id, SET_ITEM.c.tags).where(SET_ITEM.c.set_id.in_(_sets_of(project_id)))
+    for prompt_id, tags in database.rows(query):
         for tag in tags:
             tagged[tag].add(prompt_id)
     return dict(sorted(tagged.items()))

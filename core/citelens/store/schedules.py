@@ -1,5 +1,6 @@
 """When prompt sets run by themselves."""
 
+from operator import attrgetter
 from zoneinfo import ZoneInfo
 
 from croniter import croniter
@@ -8,9 +9,10 @@ from sqlalchemy import Connection, select
 from citelens import clock
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.monitoring import Schedule
 from citelens.store.database import Database, load, save
 from citelens.store.preferences import read_preferences, set_preferences
-from citelens.store.tables import PREFERENCE, SCHEDULE, Preference, Schedule
+from citelens.store.tables import PREFERENCE, SCHEDULE, Preference
 
 MAX_REPEATS = 50
 LAST_DAY_OF_MONTH = 0
@@ -34,8 +36,8 @@ def times_between(schedule: Schedule, zone: ZoneInfo, start: int, end: int) -> l
     return times
 
 
-def enabled_schedules(database: Database) -> list[Schedule]:
-    return database.load(Schedule, SCHEDULE.c.enabled, order=SCHEDULE.c.id)
+def enabled_schedules(database: Database, project_id: int) -> list[Schedule]:
+    return database.load(Schedule, SCHEDULE.c.project_id == project_id, SCHEDULE.c.enabled, order=SCHEDULE.c.id)
 
 
 def _save_from_now(connection: Connection, schedule: Schedule) -> Schedule:
@@ -45,18 +47,16 @@ def _save_from_now(connection: Connection, schedule: Schedule) -> Schedule:
 
 def add_schedule(database: Database, schedule: Schedule) -> Schedule:
     """An exact twin is refused: it would pay for every answer twice."""
-    plan = {"set_id", "models", "repeats", "frequency", "day", "hour", "minute"}
+    plan = attrgetter("set_id", "models", "repeats", "frequency", "day", "hour", "minute")
     with database.write() as connection:
-        if any(
-            other.model_dump(include=plan) == schedule.model_dump(include=plan) for other in load(connection, Schedule)
-        ):
+        if any(plan(other) == plan(schedule) for other in load(connection, Schedule)):
             raise CitelensError(_("That schedule exists already."))
         return _save_from_now(connection, schedule)
 
 
-def enable_schedule(database: Database, schedule_id: int | None, enabled: bool) -> None:
+def enable_schedule(database: Database, project_id: int, schedule_id: int, enabled: bool) -> None:
     with database.write() as connection:
-        for schedule in load(connection, Schedule, SCHEDULE.c.id == schedule_id):
+        for schedule in load(connection, Schedule, SCHEDULE.c.project_id == project_id, SCHEDULE.c.id == schedule_id):
             schedule.enabled = enabled
             _save_from_now(connection, schedule)
 
@@ -82,8 +82,8 @@ def follow_the_clock(database: Database) -> None:
                 _save_from_now(connection, schedule)
 
 
-def delete_schedule(database: Database, schedule_id: int | None) -> None:
-    database.change(SCHEDULE.delete().where(SCHEDULE.c.id == schedule_id))
+def delete_schedule(database: Database, project_id: int, schedule_id: int) -> None:
+    database.change(SCHEDULE.delete().where(SCHEDULE.c.project_id == project_id, SCHEDULE.c.id == schedule_id))
 
 
 def set_time_zone(database: Database, name: str) -> None:

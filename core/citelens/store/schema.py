@@ -60,7 +60,7 @@ def migrate(database: Database) -> bool:
     from alembic import command
     from alembic.config import Config
 
-    with database.write() as connection:
+    with database.write(alters_tables=True) as connection:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")

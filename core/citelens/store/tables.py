@@ -1,271 +1,231 @@
-"""The schema. Times are milliseconds since 1970; money is nano-dollars. Each change needs a migration."""
+"""The schema. Rows that users meet are described in `model`, and the rest here. Each change needs a migration."""
 
-from typing import Any
+from msgspec import Struct
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
 
-from sqlalchemy import JSON, BigInteger, Index, Table, UniqueConstraint
-from sqlalchemy import text as sql
-from sqlalchemy.orm import registry
-from sqlmodel import Field, SQLModel
-
-
-class Model(SQLModel, registry=registry()):
-    """Has its own registry, as a program that imports Citelens may have SQLModel tables of the same names."""
-
-
-def _big(**options: Any) -> Any:
-    return Field(sa_type=BigInteger, **options)
-
-
-def _json(factory: Any) -> Any:
-    return Field(default_factory=factory, sa_type=JSON)
+from citelens.model.calls import CallRecord
+from citelens.model.imports import Import
+from citelens.model.monitoring import Alert, Brand, PromptSet, Schedule
+from citelens.model.projects import Project
+from citelens.model.runs import Run, Slot, Variant
+from citelens.model.units import Hash, Nano, Time
+from citelens.store.columns import refers_to, table
 
 
 def _partial(name: str, columns: str, where: str) -> Index:
-    return Index(name, *columns.split(), sqlite_where=sql(where), postgresql_where=sql(where))
+    return Index(name, *columns.split(), sqlite_where=text(where), postgresql_where=text(where))
 
 
-class Prompt(Model, table=True):
-    id: int = _big(primary_key=True, sa_column_kwargs={"autoincrement": False})  # a hash of the text
-    text: str
+def _in_project(**others: ForeignKey) -> dict[str, ForeignKey]:
+    return {"project_id": refers_to("project.id"), **others}
 
 
-class Call(Model, table=True):
-    """One request that may have been billed. The row outlives its answer, because it is the ledger."""
-
-    __table_args__ = (
-        _partial("ix_call_pending", "at", "status = 'pending'"),
-        _partial("ix_call_batch", "batch", "batch IS NOT NULL"),
-        _partial("ix_call_import", "import_id", "import_id IS NOT NULL"),
-        _partial("ix_call_log", "log", "log IS NOT NULL"),
-        _partial("ix_call_fingerprint", "fingerprint written_at", "fingerprint IS NOT NULL"),
-    )
-
-    id: int | None = Field(default=None, primary_key=True)
-    key: str = Field(unique=True)  # names the call in URLs and exports, and makes imports idempotent
-    at: int = _big(index=True)
-    origin: str  # playground, monitor, import
-    author: str
-    engine: str
-    connection: str
-    requested_model: str | None = None
-    model: str | None = None  # as served, or else as requested
-    prompt_id: int | None = _big(default=None, index=True)
-    set_id: int | None = None
-    batch: str | None = None  # shared by the repeats of one Playground question
-    status: str  # pending, complete, cut_off, blocked, failed (not billed), unknown (perhaps billed)
-    problem: str | None = None
-    latency_ms: int | None = None
-    source_count: int = 0
-    searches: int | None = None  # billable
-    searches_made: int | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    tokens_nano: int | None = _big(default=None)
-    search_nano: int | None = _big(default=None)
-    assumed_nano: int = _big(default=0)  # stands in for whatever part of the cost is unknown
-    pool: str | None = None
-    allowance: int = 0
-    budgeted: bool = False
-    sources_kept: bool = False
-    links_followed: bool = False
-    links_retry_at: int | None = _big(default=None)  # after a passing failure, when to follow its links again
-    alive_until: int | None = _big(default=None)  # while pending: its process keeps moving this on
-    removed: str | None = None  # erased by retention, or deleted by a user
-    import_id: int | None = None  # the import that added it
-    # How an imported record with no id is known again; see `fingerprints`.
-    fingerprint: int | None = _big(default=None)
-    written_at: int | None = _big(default=None)  # the record's own time without its offset, taken as UTC
-    log: int | None = _big(default=None)  # shared by the calls of one file, and of its later versions
-    detail: str | None = None  # the provider's error message
-    options: str | None = None  # JSON
-    answer: str | None = None  # JSON of the Answer, less its text
-    text: str | None = None
+# The workspace
 
 
-class Import(Model, table=True):
-    """One import, which can be undone. The row then stays, so that its number is never another's."""
-
-    __tablename__ = "import_log"
-    id: int | None = Field(default=None, primary_key=True)
-    at: int = _big()
-    author: str
-    first_file: str  # empty for all that was imported before imports were listed
-    files: int
-
-
-class Held(Model, table=True):
-    """A run of calls that an import had too, but did not add. They pass to it if their own import is undone."""
-
-    import_id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
-    first_call: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
-    last_call: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
-
-
-class Exchanged(Model, table=True):
-    """A brand, prompt, price or the like that has been in an export or an import. No import adds it again."""
-
-    id: int = _big(primary_key=True, sa_column_kwargs={"autoincrement": False})  # a hash of what it is
-    import_id: int | None = None  # the import that added it, if one did
-
-
-class Finding(Model, table=True):
-    """What analytics need of one answer. It survives the erasure of the answer's text."""
-
-    call_id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
-    scan_id: int = _big()
-    body: str  # JSON
-
-
-class Scan(Model, table=True):
-    """A set of brand names and aliases that answers were searched for."""
-
-    id: int = _big(primary_key=True, sa_column_kwargs={"autoincrement": False})
-    terms: list[str] = _json(list)
-
-
-class DayRevision(Model, table=True):
-    """Changes in the same transaction as any call of that Pacific day, so the snapshot knows what is stale."""
-
-    __tablename__ = "day_revision"
-    day: str = Field(primary_key=True)
-    revision: str
-
-
-class Spend(Model, table=True):
-    """Budgeted spend in each quarter of an hour, so that any time zone's day is a short sum."""
-
-    quarter: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
-    nano: int = _big()
-
-
-class Throttle(Model, table=True):
-    connection: str = Field(primary_key=True)
-    next_turn: int = _big(default=0)
-    held_until: int = _big(default=0)
-
-
-class Preference(Model, table=True):
-    name: str = Field(primary_key=True)
+class Preference(Struct):
+    name: str
     value: str  # JSON
 
 
-class Brand(Model, table=True):
-    id: int | None = Field(default=None, primary_key=True)
-    name: str = Field(unique=True)
-    own: bool = False
-    colour: int = 0
-    sites: list[str] = _json(list)
-    aliases: list[str] = _json(list)
-    exclusions: list[str] = _json(list)  # phrases in which its name is not a mention
+class AccessLimit(Struct):
+    """Whoever has any of these rows sees only the projects that they name."""
+
+    who: str  # an email address, or @ and a domain
+    project_id: int
 
 
-class Category(Model, table=True):
-    domain: str = Field(primary_key=True)
-    name: str
+class SignOut(Struct):
+    """When someone last signed out, so that their other tabs follow."""
 
-
-class PromptSet(Model, table=True):
-    __tablename__ = "prompt_set"
-    id: int | None = Field(default=None, primary_key=True)
-    name: str = Field(unique=True)
-
-
-class SetItem(Model, table=True):
-    __tablename__ = "set_item"
-    set_id: int = Field(primary_key=True)
-    prompt_id: int = _big(primary_key=True)
-    position: int | None = None  # None once it has left the set; its tags still describe its past answers
-    tags: list[str] = _json(list)
-
-
-OPEN_STATES = ("running", "paused")  # of a run
-
-
-class Run(Model, table=True):
-    id: int | None = Field(default=None, primary_key=True)
-    set_id: int
-    models: list[str] = _json(list)
-    repeats: int
-    concurrency: int
     author: str
-    state: str  # running, paused, cancelled, finished
-    reason: str | None = None  # why it is paused
-    detail: str | None = None  # the provider's own words for that
-    owner: str | None = None  # the worker of the command that runs it; None when it runs in the background
-    active_at: int | None = _big(default=None)  # when it last asked, or was started or resumed
-    unanswered: dict[str, int] = Field(default_factory=dict, sa_type=JSON)  # by model: calls in a row with no answer
-    started_at: int = _big()
-    finished_at: int | None = _big(default=None)
-    spent_nano: int = _big(default=0)
+    at: Time
 
 
-class Slot(Model, table=True):
-    """One answer that a run owes."""
+class Spend(Struct):
+    """Budgeted spend in each quarter of an hour, so that any time zone's day is a short sum."""
 
-    __table_args__ = (
-        UniqueConstraint("run_id", "prompt_id", "model", "repeat", name="uq_slot"),
-        Index("ix_slot_run_state", "run_id", "state"),
-        _partial("ix_slot_claimed", "worker", "state = 'claimed'"),
-    )
-
-    id: int | None = Field(default=None, primary_key=True)
-    run_id: int
-    prompt_id: int = _big()
-    model: str
-    repeat: int
-    state: str = "waiting"  # waiting, claimed, done, failed
-    attempts: int = 0
-    worker: str | None = None
-    call_id: int | None = None
-    problem: str | None = None
+    quarter: int
+    project_id: int
+    nano: Nano
 
 
-class Schedule(Model, table=True):
-    id: int | None = Field(default=None, primary_key=True)
-    set_id: int
-    models: list[str] = _json(list)
-    repeats: int
-    frequency: str  # daily, weekly, monthly
-    day: int = 0  # of the week from Monday = 0, or of the month
-    hour: int = 9
-    minute: int = 0
-    author: str
-    enabled: bool = True
-    next_at: int = _big(default=0)
-    last_at: int | None = _big(default=None)
-    last_run_id: int | None = None
+class Throttle(Struct):
+    connection: str
+    next_turn: Time = 0
+    held_until: Time = 0
 
 
-class Worker(Model, table=True):
-    id: str = Field(primary_key=True)
-    alive_until: int = _big()
+class Heartbeat(Struct):
+    id: str  # the worker's
+    alive_until: Time
     serves_schedules: bool
 
 
-class SignOut(Model, table=True):
-    """When someone last signed out, so that their other tabs follow."""
-
-    __tablename__ = "sign_out"
-    author: str = Field(primary_key=True)
-    at: int = _big()
-
-
-class Alert(Model, table=True):
-    id: int | None = Field(default=None, primary_key=True)
-    key: str = Field(unique=True)  # one alert for one event, however many workers notice it
-    at: int = _big()
-    kind: str
-    values: dict[str, Any] = _json(dict)
-    seen: bool = False
-    delivered: bool = False
+PROJECT = table("project", Project, UniqueConstraint("key", name="uq_project"))
+PREFERENCE = table("preference", Preference, key="name")
+ACCESS_LIMIT = table("access_limit", AccessLimit, key="who project_id", references=_in_project())
+SIGN_OUT = table("sign_out", SignOut, key="author")
+SPEND = table("spend", Spend, key="quarter project_id", references=_in_project())
+THROTTLE = table("throttle", Throttle, key="connection")
+WORKER = table("worker", Heartbeat, key="id")
 
 
-def _table(model: Any) -> Table:
-    return Model.metadata.tables[str(model.__tablename__)]
+# What is asked. Prompts and setups are stored once, by their hash, and are reached only through a project's rows.
 
 
-PROMPT, CALL, FINDING, SCAN, DAY_REVISION = map(_table, (Prompt, Call, Finding, Scan, DayRevision))
-SPEND, THROTTLE, PREFERENCE, BRAND, CATEGORY = map(_table, (Spend, Throttle, Preference, Brand, Category))
-PROMPT_SET, SET_ITEM, RUN, SLOT, SCHEDULE = map(_table, (PromptSet, SetItem, Run, Slot, Schedule))
-WORKER, SIGN_OUT, ALERT = map(_table, (Worker, SignOut, Alert))
-IMPORT, HELD, EXCHANGED = map(_table, (Import, Held, Exchanged))
+class Prompt(Struct):
+    id: Hash
+    text: str
+
+
+class StoredSetup(Struct):
+    id: Hash
+    body: str  # JSON of the Setup
+
+
+class SetItem(Struct):
+    set_id: int
+    prompt_id: Hash
+    position: int | None = None  # None once it has left the set; its tags still describe its past answers
+    tags: list[str] = []
+
+
+class Category(Struct):
+    project_id: int
+    domain: str
+    name: str
+
+
+PROMPT = table("prompt", Prompt, key="id")
+SETUP = table("setup", StoredSetup, key="id")
+PROMPT_SET = table(
+    "prompt_set", PromptSet, UniqueConstraint("project_id", "name", name="uq_prompt_set"), references=_in_project()
+)
+SET_ITEM = table(
+    "set_item",
+    SetItem,
+    Index("ix_set_item_prompt", "prompt_id"),
+    key="set_id prompt_id",
+    references={"set_id": refers_to("prompt_set.id", on_delete="CASCADE"), "prompt_id": refers_to("prompt.id")},
+)
+BRAND = table("brand", Brand, UniqueConstraint("project_id", "name", name="uq_brand"), references=_in_project())
+CATEGORY = table("category", Category, key="project_id domain", references=_in_project())
+
+
+# Runs and calls
+
+RUN = table(
+    "run",
+    Run,
+    UniqueConstraint("key", "project_id", name="uq_run"),
+    Index("ix_run_state", "state"),
+    references=_in_project(set_id=refers_to("prompt_set.id")),
+)
+VARIANT = table(
+    "variant",
+    Variant,
+    Index("ix_variant_setup", "setup_id"),
+    key="run_id position",
+    references={"run_id": refers_to("run.id", on_delete="CASCADE"), "setup_id": refers_to("setup.id")},
+)
+SLOT = table(
+    "slot",
+    Slot,
+    UniqueConstraint("run_id", "prompt_id", "variant", "repeat", name="uq_slot"),
+    Index("ix_slot_run_state", "run_id", "state"),
+    Index("ix_slot_prompt", "prompt_id"),
+    _partial("ix_slot_call", "call_id", "call_id IS NOT NULL"),
+    _partial("ix_slot_claimed", "worker", "state = 'claimed'"),
+    references={
+        "run_id": refers_to("run.id", on_delete="CASCADE"),
+        "prompt_id": refers_to("prompt.id"),
+        "call_id": refers_to("call.id", on_delete="SET NULL"),
+    },
+)
+CALL = table(
+    "call",
+    CallRecord,
+    UniqueConstraint("key", "project_id", name="uq_call"),
+    # No index starts with the project: SQLite would prefer it to far better ones.
+    Index("ix_call_at", "at", "project_id"),
+    Index("ix_call_prompt_id", "prompt_id"),
+    _partial("ix_call_pending", "at", "status = 'pending'"),
+    _partial("ix_call_run", "run_id", "run_id IS NOT NULL"),
+    _partial("ix_call_import", "import_id", "import_id IS NOT NULL"),
+    _partial("ix_call_log", "log", "log IS NOT NULL"),
+    _partial("ix_call_fingerprint", "fingerprint written_at", "fingerprint IS NOT NULL"),
+    references=_in_project(
+        prompt_id=refers_to("prompt.id"),
+        set_id=refers_to("prompt_set.id"),
+        run_id=refers_to("run.id"),
+        import_id=refers_to("import_log.id"),
+    ),
+)
+SCHEDULE = table(
+    "schedule",
+    Schedule,
+    references=_in_project(set_id=refers_to("prompt_set.id"), last_run_id=refers_to("run.id", on_delete="SET NULL")),
+)
+ALERT = table("alert", Alert, UniqueConstraint("key", name="uq_alert"), references=_in_project())
+
+
+# Imports
+
+
+class Held(Struct):
+    """A range of calls that an import had too, but did not add. They pass to it if their own import is undone."""
+
+    import_id: int
+    first_call: int
+    last_call: int
+
+
+class Exchanged(Struct):
+    """A brand, prompt, price or the like that has been in a project's export or import. No import adds it again."""
+
+    project_id: int
+    id: Hash  # of what it is
+    import_id: int | None = None  # the import that added it, if one did
+
+
+IMPORT = table("import_log", Import, references=_in_project())
+HELD = table("held", Held, key="import_id first_call last_call", references={"import_id": refers_to("import_log.id")})
+EXCHANGED = table(
+    "exchanged", Exchanged, key="project_id id", references=_in_project(import_id=refers_to("import_log.id"))
+)
+
+
+# Analysis
+
+
+class Finding(Struct):
+    """What analytics need of one answer. It survives the erasure of the answer's text."""
+
+    call_id: int
+    scan_id: Hash
+    body: str  # JSON
+
+
+class Scan(Struct):
+    """A set of brand names and aliases that answers were searched for."""
+
+    id: Hash
+    terms: list[str] = []
+
+
+class DayRevision(Struct):
+    """Changes in the same transaction as any call of that Pacific day, so the snapshot knows what is stale."""
+
+    day: str
+    revision: str
+
+
+FINDING = table(
+    "finding",
+    Finding,
+    key="call_id",
+    references={"call_id": refers_to("call.id", on_delete="CASCADE"), "scan_id": refers_to("scan.id")},
+)
+SCAN = table("scan", Scan, key="id")
+DAY_REVISION = table("day_revision", DayRevision, key="day")

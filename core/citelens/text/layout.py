@@ -13,8 +13,8 @@ import pyromark
 from msgspec import Struct
 
 from citelens.model.answer import Segment
-from citelens.readers.parts import ByteOffsets
 from citelens.text.domains import is_web_url, registrable
+from citelens.text.offsets import ByteOffsets
 
 Form = Literal["prose", "list", "table", "heading", "code"]
 LINK_ATTRIBUTES = 'target="_blank" rel="noopener noreferrer"'

@@ -26,3 +26,8 @@ def split_list(typed: Iterable[str]) -> list[str]:
 
 def unquoted(item: str) -> str:
     return item[1:-1] if len(item) > 2 and item[0] == item[-1] == '"' else item
+
+
+def same_name(one: str, other: str) -> bool:
+    """Case, width and spacing do not tell names apart."""
+    return normalize("NFKC", one).casefold().split() == normalize("NFKC", other).casefold().split()

@@ -7,8 +7,8 @@ decides where it counts, so an answer needs searching again exactly when a brand
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
-from citelens.store.prompts import text_id
-from citelens.store.tables import Brand
+from citelens.model.monitoring import Brand
+from citelens.model.units import text_id
 from citelens.text.domains import Site, parse_site, site_holds
 from citelens.text.lists import split_list, unquoted
 from citelens.text.names import Name, Span

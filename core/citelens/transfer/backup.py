@@ -10,13 +10,14 @@ from sqlalchemy import URL, Connection, exists, func, select
 from citelens.errors import CitelensError, StorageError
 from citelens.i18n import _
 from citelens.private_files import scratch_folder, written_whole
+from citelens.store.columns import METADATA
 from citelens.store.database import Database
 from citelens.store.schema import migrate, revision_of
-from citelens.store.tables import BRAND, CALL, PROMPT_SET, RUN, THROTTLE, WORKER, Model
+from citelens.store.tables import BRAND, CALL, PROMPT_SET, RUN, THROTTLE, WORKER
 from citelens.workspace import Workspace
 
 _BATCH = 5_000
-_TABLES = [table for table in Model.metadata.sorted_tables if table not in (WORKER, THROTTLE)]
+_TABLES = [table for table in METADATA.sorted_tables if table not in (WORKER, THROTTLE)]
 
 
 def _sqlite(path: Path) -> Database:

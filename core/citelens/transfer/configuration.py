@@ -16,24 +16,15 @@ from sqlalchemy import Connection, exists, select
 
 from citelens.errors import CitelensError, StorageError
 from citelens.i18n import _
+from citelens.model.monitoring import Brand, Schedule, TaggedPrompt
+from citelens.model.projects import TODO_PROJECT
+from citelens.model.units import text_id
 from citelens.pricing.prices import Override
 from citelens.store import brands, prompts
 from citelens.store.database import Database, insert_many, load, save
 from citelens.store.preferences import Preferences, add_override, read_preferences, write_preferences
 from citelens.store.schedules import MAX_REPEATS, add_schedule, set_time_zone
-from citelens.store.tables import (
-    BRAND,
-    CALL,
-    CATEGORY,
-    EXCHANGED,
-    PREFERENCE,
-    PROMPT,
-    PROMPT_SET,
-    SCHEDULE,
-    SET_ITEM,
-    Brand,
-    Schedule,
-)
+from citelens.store.tables import BRAND, CALL, CATEGORY, EXCHANGED, PREFERENCE, PROMPT, PROMPT_SET, SCHEDULE, SET_ITEM
 
 # Not retention, nor what is kept or followed: each of those takes an admin's own decision.
 _PREFERENCES = ("time_zone", "currency", "monthly_cap", "daily_cap")
@@ -76,7 +67,7 @@ class Configuration(Struct):
 
 
 def _id(*parts: object) -> int:
-    return prompts.text_id(msgspec.json.encode(parts).decode())
+    return text_id(msgspec.json.encode(parts).decode())
 
 
 def _brand_id(brand: _Brand | Brand, *part: str) -> int:
@@ -98,7 +89,7 @@ def _ids(described: Configuration) -> Iterator[int]:
         yield from (_brand_id(brand, name, each) for name in _BRAND_LISTS for each in getattr(brand, name))
     yield from (_id("category", domain) for domain in described.categories)
     for name, items in described.sets.items():
-        yield from (_id("prompt", name, prompts.text_id(item.text)) for item in items)
+        yield from (_id("prompt", name, text_id(item.text)) for item in items)
     yield from (_schedule_id(schedule, schedule.set) for schedule in described.schedules)
     yield from map(_price_id, described.prices)
     for name, value in described.preferences.items():
@@ -115,7 +106,7 @@ def describe(connection: Connection) -> Configuration:
     items = select(SET_ITEM, PROMPT.c.text).join(PROMPT, PROMPT.c.id == SET_ITEM.c.prompt_id)
     for item in connection.execute(items.order_by(SET_ITEM.c.set_id, SET_ITEM.c.position)):
         sets[names[item.set_id]].append(_Prompt(item.text, item.tags, item.position is None))
-    schedules = [each.model_dump() | {"set": names[each.set_id]} for each in load(connection, Schedule)]
+    schedules = [msgspec.structs.asdict(each) | {"set": names[each.set_id]} for each in load(connection, Schedule)]
     chosen = connection.scalars(select(PREFERENCE.c.name).where(PREFERENCE.c.name.in_(_PREFERENCES)))
     return Configuration(
         msgspec.convert(load(connection, Brand, order=BRAND.c.id), list[_Brand], from_attributes=True),
@@ -128,7 +119,9 @@ def describe(connection: Connection) -> Configuration:
 
 
 def _note(connection: Connection, ids: set[int], import_id: int | None = None) -> None:
-    insert_many(connection, EXCHANGED, ("id", "import_id"), [(each, import_id) for each in ids])
+    insert_many(
+        connection, EXCHANGED, ("project_id", "id", "import_id"), [(TODO_PROJECT, each, import_id) for each in ids]
+    )
 
 
 def note_exported(database: Database, described: Configuration) -> None:
@@ -147,7 +140,12 @@ class _Restoring:
     def attempt(self, name: str, add: Callable[..., object], *arguments: Any, **options: Any) -> bool:
         """One item that does not fit costs only itself."""
         try:
-            add(self.database, *arguments, **options)
+            add(
+                self.database,
+                *[TODO_PROJECT] * (add in (brands.save_brand, brands.set_category)),
+                *arguments,
+                **options,
+            )
         except StorageError:
             raise
         except (CitelensError, ValueError, LookupError) as error:
@@ -173,7 +171,7 @@ class _Restoring:
 
     def add_sets(self, offered: dict[str, list[_Prompt]]) -> None:
         for name, items in offered.items():
-            if new := [item for item in items if _id("prompt", name, prompts.text_id(item.text)) in self.new]:
+            if new := [item for item in items if _id("prompt", name, text_id(item.text)) in self.new]:
                 self.attempt(name, _add_to_set, name, new)
 
     def add_schedules(self, offered: list[_Schedule]) -> None:
@@ -222,20 +220,25 @@ def _listed(names: list[str], preferences: Preferences) -> str:
 
 
 def _add_to_set(database: Database, name: str, items: list[_Prompt]) -> None:
-    prompts.save_set(database, name, [prompts.TaggedPrompt(item.text, item.tags) for item in items if not item.retired])
-    retired = prompts.merge_duplicates(prompts.TaggedPrompt(item.text, item.tags) for item in items if item.retired)
+    prompts.save_set(
+        database, TODO_PROJECT, name, [TaggedPrompt(item.text, item.tags) for item in items if not item.retired]
+    )
+    retired = prompts.merge_duplicates(TaggedPrompt(item.text, item.tags) for item in items if item.retired)
     if retired:
         with database.write() as connection:
             prompts.store_prompts(connection, (item.text for item in retired))
-            set_id = prompts.ensure_set(connection, name)
-            rows = [(set_id, prompts.text_id(each.text), msgspec.json.encode(each.tags).decode()) for each in retired]
+            set_id = prompts.ensure_set(connection, TODO_PROJECT, name)
+            rows = [(set_id, text_id(each.text), msgspec.json.encode(each.tags).decode()) for each in retired]
             insert_many(connection, SET_ITEM, ("set_id", "prompt_id", "tags"), rows)
 
 
 def _add_schedule(database: Database, schedule: _Schedule) -> None:
     """Switched off: the workspace that it came from may still be running it."""
     plan: dict[str, Any] = msgspec.structs.asdict(schedule) | {"enabled": False}
-    add_schedule(database, Schedule(set_id=prompts.find_set(database, plan.pop("set")), **plan))
+    add_schedule(
+        database,
+        Schedule(project_id=TODO_PROJECT, set_id=prompts.find_set(database, TODO_PROJECT, plan.pop("set")), **plan),
+    )
 
 
 def _set_preference(database: Database, name: str, value: object) -> None:

@@ -15,7 +15,11 @@ from citelens import clock
 from citelens.analytics.findings import Findings
 from citelens.errors import UnreadableError
 from citelens.i18n import _
+from citelens.model.access import Viewpoint
 from citelens.model.answer import Answer
+from citelens.model.calls import Origin
+from citelens.model.projects import TODO_PROJECT
+from citelens.model.units import text_id
 from citelens.readers import framing
 from citelens.readers.characters import mend, mend_answer
 from citelens.readers.saved import EXPORT_MARKER, EXPORT_VERSION, Saved
@@ -34,7 +38,7 @@ class LedgerRow(Struct, omit_defaults=True):
     """The ledger's columns, as they are stored."""
 
     key: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{24}$")]
-    origin: calls.Origin
+    origin: Origin
     author: str
     engine: str
     connection: str
@@ -118,14 +122,16 @@ def joined_lines(values: Iterable[framing.Located]) -> Iterator[framing.Located]
         yield number, framing.decode(bytes(parts))
 
 
-def export_lines(database: Database, authors: history.Authors = None, *, everyones: bool = False) -> Iterator[bytes]:
+def export_lines(
+    database: Database, authors: tuple[str, ...] | None = None, *, everyones: bool = False
+) -> Iterator[bytes]:
     """The calls that `authors` may see. With `everyones`, the others' too, without their text."""
     withholder = Withholder(database, authors) if everyones and authors is not None else None
-    included = history.visible(None if withholder else authors)
+    included = history.visible(Viewpoint(TODO_PROJECT, authors or (), bool(withholder) or authors is None))
     is_private = withholder.private if withholder else false()
     has_findings = (FINDING.c.call_id == CALL.c.id) & ((CALL.c.removed == "erased") | is_private)
     query = (
-        history.with_prompts(None)
+        history.with_prompts(Viewpoint(TODO_PROJECT, (), True))
         .add_columns(*FINDING.c["scan_id", "body"], is_private.label("is_private"))
         .outerjoin(FINDING, has_findings)
         .where(included)
@@ -151,7 +157,7 @@ def export_lines(database: Database, authors: history.Authors = None, *, everyon
 
 
 def _call_fields(row: Any, withholder: Withholder | None) -> dict[str, object]:
-    call = LedgerRow(**{name: getattr(row, name) for name in LedgerRow.__struct_fields__})
+    call = LedgerRow(**{name: getattr(row, name, None) for name in LedgerRow.__struct_fields__})
     if row.status == "pending":
         call.status, call.problem = "unknown", "lost"
     if withholder is None:
@@ -208,13 +214,17 @@ def restore_calls(
     """As they were, except that they use up none of this workspace's budget."""
     if not lines:
         return
-    set_ids = {name: prompts.ensure_set(connection, name) for name in {line.set for line in lines} if name}
+    set_ids = {
+        name: prompts.ensure_set(connection, TODO_PROJECT, name) for name in {line.set for line in lines} if name
+    }
     prompts.store_prompts(connection, {prompts.clean_prompt(line.prompt or "") for line in lines} - {""})
     rows = []
     for line in lines:
         prompt = prompts.clean_prompt(line.prompt or "")
         row = msgspec.structs.asdict(line.call) | {"at": line.at, "answer": None, "text": None, "import_id": import_id}
-        row |= {"prompt_id": prompts.text_id(prompt) if prompt else None, "set_id": set_ids.get(line.set or "")}
+        row |= {"prompt_id": text_id(prompt) if prompt else None, "set_id": set_ids.get(line.set or "")}
+        row["project_id"] = TODO_PROJECT
+        del row["batch"], row["options"]
         if line.answer:
             stored = dict(zip(calls.ANSWER_COLUMNS, calls.answer_values(line.answer, keep_gemini_sources), strict=True))
             row["answer"], row["text"] = stored["answer"], None if line.call.removed else stored["text"]
@@ -223,7 +233,7 @@ def restore_calls(
     connection.execute(CALL.insert(), rows)
     for line, row in zip(lines, rows, strict=True):
         if line.findings and row["sources_kept"]:
-            scan = save(connection, Scan(id=prompts.text_id("\n".join(line.scanned_for)), terms=line.scanned_for))
+            scan = save(connection, Scan(id=text_id("\n".join(line.scanned_for)), terms=line.scanned_for))
             call_id = connection.scalar(select(CALL.c.id).where(CALL.c.key == line.call.key))
             save(connection, Finding(call_id=call_id, scan_id=scan.id, body=calls.to_json(line.findings)))
     calls.touch(connection, (line.at for line in lines))

@@ -16,7 +16,11 @@ from sqlalchemy import exists, select
 from citelens import clock
 from citelens.errors import UnreadableError
 from citelens.i18n import _
+from citelens.model.access import LOCAL_AUTHOR
 from citelens.model.answer import Answer
+from citelens.model.imports import Import
+from citelens.model.projects import TODO_PROJECT
+from citelens.model.units import text_id
 from citelens.pricing.estimate import assumed
 from citelens.readers import files, framing
 from citelens.readers.checks import check_model
@@ -25,8 +29,8 @@ from citelens.readers.times import parse_time, read_time, stated_time
 from citelens.settings import load_settings
 from citelens.store import calls, fingerprints
 from citelens.store.database import storable
-from citelens.store.prompts import clean_prompt, text_id
-from citelens.store.tables import CALL, Import
+from citelens.store.prompts import clean_prompt
+from citelens.store.tables import CALL
 from citelens.transfer import configuration, exporting
 from citelens.transfer.records import Log, Record, key_of
 from citelens.transfer.storing import Writer, status_values
@@ -97,7 +101,7 @@ class Importer:
         self,
         workspace: Workspace,
         *,
-        author: str = calls.LOCAL_AUTHOR,
+        author: str = LOCAL_AUTHOR,
         time: object = None,
         model: str | None = None,
         restores: bool = True,
@@ -130,7 +134,9 @@ class Importer:
         """`on_progress` is told how many of the file's bytes have been read."""
         reading = _File(storable(name), file)
         if self._writer.listed is None:
-            self._writer.listed = Import(at=self._now, author=self._author, first_file=Path(reading.name).name, files=0)
+            self._writer.listed = Import(
+                project_id=TODO_PROJECT, at=self._now, author=self._author, first_file=Path(reading.name).name, files=0
+            )
         self._writer.listed.files += 1
         try:
             for line, saved in _responses_in(file):

@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from citelens.errors import UnreadableError
 from citelens.i18n import _
+from citelens.model.monitoring import TaggedPrompt
 from citelens.render.spreadsheet import FORMULA
-from citelens.store.prompts import TaggedPrompt, clean_prompt, merge_duplicates
+from citelens.store.prompts import clean_prompt, merge_duplicates
 from citelens.transfer.headings import (
     describes_a_list,
     folded,

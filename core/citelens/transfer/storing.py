@@ -11,11 +11,13 @@ from sqlalchemy import Connection, bindparam, select
 from citelens import clock
 from citelens.jobs.scrubbing import owe_scrub
 from citelens.model.answer import Answer
+from citelens.model.imports import Import
+from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.estimate import assumed
 from citelens.store import calls, fingerprints
 from citelens.store.database import insert_many, save
 from citelens.store.prompts import drop_if_unused, store_prompts
-from citelens.store.tables import CALL, FINDING, HELD, Import
+from citelens.store.tables import CALL, FINDING, HELD
 from citelens.transfer.exporting import Exported, restore_calls
 from citelens.transfer.matching import match
 from citelens.transfer.records import Record, Stored
@@ -117,7 +119,9 @@ class Writer:
     def _list(self, connection: Connection) -> int | None:
         if self.listed is None:
             return None
-        self.listed.id = save(connection, Import(**self.listed.model_dump())).id
+        self.listed.id = save(connection, self.listed).id
+        self.listed.number = self.listed.id
+        save(connection, self.listed)
         return self.listed.id
 
     def write(self, records: Sequence[Record]) -> Counter[str]:
@@ -143,8 +147,12 @@ class Writer:
     def _add(self, connection: Connection, records: Sequence[Record]) -> None:
         import_id = self.import_id(connection)
         store_prompts(connection, {record.prompt for record in records if record.prompt})
-        rows = [(*record.row, record.log.number, import_id) for record in records if isinstance(record.row, tuple)]
-        insert_many(connection, CALL, (*COLUMNS, "log", "import_id"), rows)
+        rows = [
+            (*record.row, record.log.number, import_id, TODO_PROJECT)
+            for record in records
+            if isinstance(record.row, tuple)
+        ]
+        insert_many(connection, CALL, (*COLUMNS, "log", "import_id", "project_id"), rows)
         calls.touch(connection, (record.at for record in records))
         exported = [record.row for record in records if isinstance(record.row, Exported)]
         restore_calls(connection, exported, self.keep, import_id)

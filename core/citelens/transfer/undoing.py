@@ -3,10 +3,10 @@
 from msgspec import Struct
 from sqlalchemy import bindparam, exists, func, select
 
-from citelens.app.access import Role
 from citelens.errors import CitelensError
 from citelens.i18n import _, ngettext
 from citelens.jobs.scrubbing import owe_scrub
+from citelens.model.access import Role
 from citelens.store import calls
 from citelens.store.database import Database
 from citelens.store.prompts import drop_if_unused

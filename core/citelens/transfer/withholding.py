@@ -7,7 +7,9 @@ from sqlalchemy import ColumnElement, func, select
 
 from citelens.analytics import findings
 from citelens.analytics.findings import Findings
+from citelens.model.access import Viewpoint
 from citelens.model.answer import Answer
+from citelens.model.projects import TODO_PROJECT
 from citelens.store import calls, history
 from citelens.store.brands import tracked_brands
 from citelens.store.database import Database
@@ -21,16 +23,16 @@ class Withholder:
         # It loads DuckDB, which importing and recording have no use for.
         from citelens.analytics import sites
 
-        self.private: ColumnElement[bool] = ~history.visible(authors)
+        self.private: ColumnElement[bool] = ~history.visible(Viewpoint(TODO_PROJECT, authors or (), authors is None))
         # The figures need findings, which cannot be worked out once the text is left behind.
         findings.analyse_new(database, self.private)
         findings.rescan(database, where=[self.private])
-        brands = tracked_brands(database)
+        brands = tracked_brands(database, TODO_PROJECT)
         self._forget_pages = partial(sites.forget_pages, parts=sites.tracked_parts(brands))
         scanners = {brand.sites[0]: Scanner([brand]) for brand in brands}
         first_calls = select(CALL.c.prompt_id, func.min(CALL.c.key)).where(self.private).group_by(CALL.c.prompt_id)
         keys = {prompt_id: key for prompt_id, key in database.rows(first_calls) if prompt_id}
-        self._prompts = history.visible_prompts(database, keys, authors)
+        self._prompts = history.visible_prompts(database, keys, Viewpoint(TODO_PROJECT, authors or (), authors is None))
         for prompt_id, text in prompt_texts(database, keys.keys() - self._prompts.keys()).items():
             # Rates leave out the prompts that name a brand, so the stand-in names the same brands.
             named = [f"https://{site}" for site, scanner in scanners.items() if scanner.is_branded(text)]

@@ -17,13 +17,14 @@ from citelens.engines.problems import LABELS, Problem
 from citelens.errors import StorageError
 from citelens.i18n import _
 from citelens.model.answer import Answer
+from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.prices import Price
 from citelens.render import table as cells
 from citelens.render.data import answer_data, indented_json
 from citelens.render.markdown import as_markdown
 from citelens.render.pieces import badge, domain_colours, unwanted_badge
 from citelens.render.view import Shown, answer_document, answer_view
-from citelens.store import calls, history
+from citelens.store import calls
 from citelens.store.brands import tracked_brands, unwanted_domains
 from citelens.ui import components, say
 from citelens.ui.session import Visit
@@ -75,7 +76,7 @@ class Reply(Struct):
             call.sources_kept,
             reopened=True,
             notice=_("This call has not ended yet.") if call.status == "pending" else notices.get(call.removed),
-            repeat=history.options_of(call).get("repeat"),
+            repeat=None if call.repeat is None else call.repeat + 1,
         )
 
     @property
@@ -90,7 +91,7 @@ def domain_marks(visit: Visit) -> tuple[set[str], dict[str, str]]:
     """The unwanted domains, and brands' colours. An answer is still shown if the database is away."""
     if not visit.outage:
         with suppress(StorageError):
-            return unwanted_domains(visit.db), domain_colours(tracked_brands(visit.db))
+            return unwanted_domains(visit.db, TODO_PROJECT), domain_colours(tracked_brands(visit.db, TODO_PROJECT))
     return set(), {}
 
 

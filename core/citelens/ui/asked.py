@@ -6,6 +6,8 @@ from citelens.calling import held_sources
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.jobs.questions import MAX_REPEATS, Batch, check_affordable, remember
+from citelens.model.monitoring import TaggedPrompt
+from citelens.model.projects import TODO_PROJECT
 from citelens.store import history, prompts
 from citelens.ui import asking, say
 from citelens.ui.answers import Reply, show_repeat_grid, show_replies
@@ -20,7 +22,7 @@ def _save_to_set(visit: Visit, prompt: str) -> None:
     with st.popover(_("Save to a prompt set"), icon=":material/playlist_add:"), st.container(width=320), say.errors():
         name = choose_set(visit, "save_prompt")
         if st.button(_("Save")):
-            prompts.save_set(visit.db, name, [prompts.TaggedPrompt(prompt)])
+            prompts.save_set(visit.db, TODO_PROJECT, name, [TaggedPrompt(prompt)])
             say.done(_("Saved to “{name}”.", name=name))
 
 
@@ -45,7 +47,7 @@ def _measure(visit: Visit, batch: Batch) -> None:
 @st.fragment(run_every=1)
 @on_its_own
 def _redraw_when_ended(visit: Visit, batch: str) -> None:
-    if all(call.status != "pending" for call in history.calls_in_batch(visit.db, batch, visit.authors)):
+    if all(call.status != "pending" for call in history.calls_in_run(visit.db, batch, visit.viewpoint)):
         st.rerun()
 
 
@@ -63,7 +65,7 @@ def _after_reload(visit: Visit) -> None:
         replies = [Reply.stored(call) for call in found]
         show_replies(visit, replies, _PLACE)
         if any(call.status == "pending" for call in found):
-            _redraw_when_ended(visit, found[0].batch)
+            _redraw_when_ended(visit, found[0].run_key)
         show_repeat_grid(visit, replies, _PLACE)
 
 

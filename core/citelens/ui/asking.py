@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from citelens import engines
 from citelens.calling import held_sources, paid_call
 from citelens.calling.outcome import Outcome
-from citelens.engines.base import Request
 from citelens.errors import StorageError
 from citelens.i18n import _, ngettext
 from citelens.jobs.questions import Batch, check_affordable, remember, unsettled
 from citelens.model.answer import Answer
+from citelens.model.setup import Request
 from citelens.render.view import partial_view
 from citelens.store import history
 from citelens.store.preferences import TERMS_EXPLANATION, TERMS_URL, set_preferences
@@ -57,7 +57,7 @@ def following(visit: Visit, place: str) -> Iterator[None]:
 def calls_in_url(visit: Visit) -> Sequence[Any]:
     """The stored calls of the question that the URL names."""
     batch = st.query_params.get(_ASKED)
-    return history.calls_in_batch(visit.db, batch, visit.authors) if batch else ()
+    return history.calls_in_run(visit.db, batch, visit.viewpoint) if batch else ()
 
 
 def _name_in_url(batches: Sequence[Batch]) -> None:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.projects import TODO_PROJECT
 from citelens.signals import hang_up_signals
 
 if TYPE_CHECKING:
@@ -112,7 +113,15 @@ def serve_demo(workspace: "Workspace") -> None:
     if workspace.settings.demo and not server_settings().demo:
         environment = os.environ | {"CITELENS_DEMO": "true", "CITELENS_HOME": str(server_settings().home)}
         for run in (each.run for each in runs.runs_to_watch(workspace.db) if each.needs_a_worker):
-            command = [sys.executable, "-m", "citelens", "run", "--resume", "--", set_names(workspace.db)[run.set_id]]
+            command = [
+                sys.executable,
+                "-m",
+                "citelens",
+                "run",
+                "--resume",
+                "--",
+                set_names(workspace.db, TODO_PROJECT)[run.set_id],
+            ]
             threading.Thread(
                 target=subprocess.run, args=[command], kwargs={"env": environment, "capture_output": True}, daemon=True
             ).start()

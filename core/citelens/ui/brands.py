@@ -11,10 +11,11 @@ import streamlit as st
 from citelens.analytics.findings import rescan
 from citelens.errors import CitelensError, StorageError
 from citelens.i18n import _
+from citelens.model.monitoring import Brand
+from citelens.model.projects import TODO_PROJECT
 from citelens.render import table as cells
 from citelens.render.pieces import badge, colour, unwanted_badge
 from citelens.store import brands
-from citelens.store.tables import Brand
 from citelens.text.domains import Site, explain_part, parts_of_domains
 from citelens.ui import components, say
 from citelens.ui.matches import EXCLUSION_HELP, show_matches
@@ -98,15 +99,22 @@ def _editor(visit: Visit, brand: Brand, opening: str) -> None:
     if saved and not unexplained:
         with say.errors():
             sites = [chosen.get(site, site) for site in brands.split_sites([typed_sites])]
-            if brand.id is None:
-                brands.add_brand(visit.db, name, sites, [aliases], own=own, exclusions=[exclusions])
+            if not brand.id:
+                brands.add_brand(visit.db, TODO_PROJECT, name, sites, [aliases], own=own, exclusions=[exclusions])
             else:
                 brands.edit_brand(
-                    visit.db, brand, name=name, sites=sites, aliases=[aliases], exclusions=[exclusions], own=own
+                    visit.db,
+                    TODO_PROJECT,
+                    brand,
+                    name=name,
+                    sites=sites,
+                    aliases=[aliases],
+                    exclusions=[exclusions],
+                    own=own,
                 )
             _saved(visit)
     if brand.id and components.confirmed(_("Stop tracking"), brands.removal_warning(brand), f"{opening}:remove"):
-        brands.remove_brand(visit.db, brand)
+        brands.remove_brand(visit.db, TODO_PROJECT, brand)
         say.done(_("No longer tracking {name}.", name=brand.name))
 
 
@@ -132,7 +140,7 @@ def _edit(visit: Visit, brand: Brand) -> None:
 
 
 def brand_list(visit: Visit) -> None:
-    tracked = brands.tracked_brands(visit.db)
+    tracked = brands.tracked_brands(visit.db, TODO_PROJECT)
     if st.button(_("Add a brand"), type="primary", icon=":material/add:", disabled=not visit.can_spend):
         _edit(visit, Brand(name="", own=not tracked))
     if not tracked:
@@ -154,7 +162,7 @@ def brand_list(visit: Visit) -> None:
 def category_list(visit: Visit) -> None:
     say.heading(_("Domain categories"))
     say.caption(_("A category is shown beside its domains. “Unwanted” flags them in every view."))
-    known = brands.categories(visit.db)
+    known = brands.categories(visit.db, TODO_PROJECT)
     if visit.can_spend:
         with (
             st.form("category", border=False, clear_on_submit=True),
@@ -174,7 +182,7 @@ def category_list(visit: Visit) -> None:
             saved = st.form_submit_button(_("Save"))
         if saved and name:
             with say.errors():
-                brands.set_category(visit.db, domain, name)
+                brands.set_category(visit.db, TODO_PROJECT, domain, name)
                 say.done(_("Saved."))
     if known:
         remove = [cells.Cell(None, _("Remove"), pick=True)] * visit.can_spend
@@ -190,5 +198,5 @@ def category_list(visit: Visit) -> None:
         if (
             picked := components.table(cells.Table(columns, rows), "categories", _("Domain categories"))
         ) and visit.can_spend:
-            brands.set_category(visit.db, list(known)[picked[0]], None)
+            brands.set_category(visit.db, TODO_PROJECT, list(known)[picked[0]], None)
             say.done(_("Saved."))

@@ -89,7 +89,7 @@ def calls_table(
 def calls_csv(visit: Visit, ids: Sequence[int], *, excerpts: bool = False) -> bytes:
     """Read a part at a time, because the list may be the whole history."""
     parts = (
-        history.calls_by_id(visit.db, ids[start : start + _READ_AT_ONCE], visit.authors)
+        history.calls_by_id(visit.db, ids[start : start + _READ_AT_ONCE], visit.viewpoint)
         for start in range(0, len(ids), _READ_AT_ONCE)
     )
     rows = (row for found in parts for row in calls_table(visit, found, excerpts=excerpts).csv_rows())
@@ -120,7 +120,7 @@ def _dialog(visit: Visit, behind: _Behind, name: str) -> None:
             if behind.total > len(ids)
             else _("{total:,} in all.", total=behind.total)
         )
-    found = history.calls_by_id(visit.db, ids[(page - 1) * _PAGE : page * _PAGE], visit.authors)
+    found = history.calls_by_id(visit.db, ids[(page - 1) * _PAGE : page * _PAGE], visit.viewpoint)
     if not found:
         return
     chosen = next((call for call in found if call.key == st.session_state.get(f"{name}:chosen")), found[0])
@@ -153,5 +153,5 @@ def show_behind(visit: Visit, subject: str, scope: Scope, condition: str = "true
 
 
 def prompt_labels(visit: Visit, ids: Collection[int]) -> dict[int, str]:
-    texts = {NO_PROMPT: _("(no prompt)")} | history.visible_prompts(visit.db, ids, visit.authors)
+    texts = {NO_PROMPT: _("(no prompt)")} | history.visible_prompts(visit.db, ids, visit.viewpoint)
     return {prompt: texts.get(prompt, _("(a private prompt)")) for prompt in ids}

@@ -12,9 +12,9 @@ from citelens.analytics.intervals import Change
 from citelens.analytics.repeats import Contrast, contrast
 from citelens.calling import held_sources
 from citelens.calling.bookkeeping import stored_request
-from citelens.engines.base import Request
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.setup import Request
 from citelens.render import numbers
 from citelens.render import table as cells
 from citelens.render.pieces import badge, unwanted_badge
@@ -60,7 +60,10 @@ def variants_form(visit: Visit) -> None:
             engine, model = model_picker(visit, f"model:{letter}")
         requests.append(
             Request(
-                prompt if prompt.strip() or not requests else requests[0].prompt, model, engine, system.strip() or None
+                prompt if prompt.strip() or not requests else requests[0].prompt,
+                model=model,
+                engine=engine,
+                system=system.strip() or None,
             )
         )
     asked = controls.button(_("Compare"), type="primary", icon=":material/compare:", disabled=asking.is_busy(_PLACE))
@@ -153,16 +156,16 @@ def _side_by_side(visit: Visit, variants: Sequence[_Variant], key: str) -> None:
 
 
 def _from_history(visit: Visit, keys: Sequence[str]) -> None:
-    found = [call for key in keys if (call := history.call_by_key(visit.db, key, visit.authors))]
+    found = [call for key in keys if (call := history.call_by_key(visit.db, key, visit.viewpoint))]
     if len(found) < max(len(keys), 2):
         say.info(_("There is no such answer, or it is private to its author."))
     if len(found) < 2:
         return
     # Each brings its repeats, unless they are repeats of each other.
-    apart = len({call.batch or call.key for call in found}) == len(found)
+    apart = len({call.run_key or call.key for call in found}) == len(found)
     variants = []
     for call in found:
-        repeats = history.calls_in_batch(visit.db, call.batch, visit.authors) if call.batch and apart else [call]
+        repeats = history.calls_in_run(visit.db, call.run_key, visit.viewpoint) if call.run_key and apart else [call]
         first = [each.key for each in repeats].index(call.key)
         variants.append(_Variant(stored_request(call), [Reply.stored(each) for each in repeats], first))
     _side_by_side(visit, variants, "-".join(call.key for call in found))

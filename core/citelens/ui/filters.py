@@ -14,6 +14,7 @@ from citelens.analytics.selection import Facets, Grain, Selection, facets
 from citelens.analytics.snapshot import Snapshot
 from citelens.errors import SnapshotGoneError
 from citelens.i18n import N_, _
+from citelens.model.projects import TODO_PROJECT
 from citelens.store import prompts
 from citelens.ui import say, url
 from citelens.ui.calls import ORIGIN_LABELS
@@ -111,13 +112,13 @@ def filter_bar(visit: Visit, found: Facets, *, for_citations: bool) -> Selection
     """Draws into the current container, which should be a horizontal one."""
     first, last = _period(visit, found, "30")
     everything = {"": _("All")}
-    sets = {str(set_id): name for set_id, name in prompts.set_names(visit.db).items()}
+    sets = {str(set_id): name for set_id, name in prompts.set_names(visit.db, TODO_PROJECT).items()}
     origins = {origin: _(ORIGIN_LABELS[origin]) for origin in found.origins}
     usual = found.citation_origins if for_citations else ()
     choices = {
         "origin": (_("Origin"), ({"": _("Monitors and imports"), "all": _("All")} if usual else everything) | origins),
         "set": (_("Prompt set"), everything | sets),
-        "tag": (_("Tag"), everything | {tag: tag for tag in prompts.prompts_by_tag(visit.db)}),
+        "tag": (_("Tag"), everything | {tag: tag for tag in prompts.prompts_by_tag(visit.db, TODO_PROJECT)}),
         "engine": (_("Engine"), everything | {name: engines.engine_label(name) for name in found.engines}),
         "model": (_("Model"), everything | {name: name for name in found.models}),
     }
@@ -148,7 +149,7 @@ def filters_in_force(visit: Visit, selection: Selection) -> dict[str, str]:
     """Each filter's label and value, in the filter bar's words."""
     named = {
         _("Origin"): _(", ").join(_(ORIGIN_LABELS[origin]) for origin in selection.origins) or _("All"),
-        _("Prompt set"): prompts.set_names(visit.db).get(selection.set_id or 0),
+        _("Prompt set"): prompts.set_names(visit.db, TODO_PROJECT).get(selection.set_id or 0),
         _("Tag"): selection.tag,
         _("Engine"): selection.engine and engines.engine_label(selection.engine),
         _("Model"): selection.model,

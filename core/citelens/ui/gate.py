@@ -8,10 +8,9 @@ import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
 from citelens.app import access
-from citelens.app.access import Role
 from citelens.i18n import _
+from citelens.model.access import LOCAL_AUTHOR, Role
 from citelens.settings import Settings, load_settings
-from citelens.store.calls import LOCAL_AUTHOR
 from citelens.ui import say
 from citelens.ui.sign_ins import SignIn
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import streamlit as st
+from msgspec.structs import asdict
 
 from citelens.app import deleting
 from citelens.i18n import _
@@ -42,7 +43,7 @@ def call_list(visit: Visit) -> None:
         st.session_state.update({"history:filter": (words, origin, status), "history:page": 0})
     page = st.session_state["history:page"]
     found = history.search(
-        visit.db, visit.authors, words=words, origin=origin, status=status, offset=page * _PAGE, limit=_PAGE + 1
+        visit.db, visit.viewpoint, words=words, origin=origin, status=status, offset=page * _PAGE, limit=_PAGE + 1
     )
     if not found and not page:
         say.info(
@@ -53,7 +54,7 @@ def call_list(visit: Visit) -> None:
         return
 
     def every_page() -> bytes:
-        ids = history.matching_ids(visit.db, visit.authors, words=words, origin=origin, status=status)
+        ids = history.matching_ids(visit.db, visit.viewpoint, words=words, origin=origin, status=status)
         return calls_csv(visit, ids, excerpts=True)
 
     table = calls_table(visit, found[:_PAGE], excerpts=True)
@@ -79,7 +80,7 @@ def _facts(visit: Visit, call: Any) -> str:
         facts.append(_("asked for as {model}", model=call.requested_model))
     if visit.signed_in:
         facts.append(call.author)
-    return " · ".join([*facts, *describe_options(history.options_of(call), limit=400)])
+    return " · ".join([*facts, *describe_options(asdict(call.setup) if call.setup else {}, limit=400)])
 
 
 def _compare(key: str) -> None:
@@ -104,12 +105,12 @@ def _delete(visit: Visit, call: Any) -> None:
 
 def one_call(visit: Visit, key: str) -> None:
     st.button(_("All calls"), icon=":material/arrow_back:", type="tertiary", on_click=url.put, args=("call", None))
-    call = history.call_by_key(visit.db, key, visit.authors)
+    call = history.call_by_key(visit.db, key, visit.viewpoint)
     if call is None:
         say.info(_("There is no such answer, or it is private to its author."))
         return
     question = st.container(border=True, gap="xsmall")
-    repeats = history.calls_in_batch(visit.db, call.batch, visit.authors) if call.batch else [call]
+    repeats = history.calls_in_run(visit.db, call.run_key, visit.viewpoint) if call.run_key else [call]
     replies = [Reply.stored(each) for each in repeats]
     chosen, actions = show_replies(visit, replies, key, [each.key for each in repeats].index(key))
     shown = repeats[chosen]

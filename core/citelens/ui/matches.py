@@ -8,9 +8,10 @@ import streamlit as st
 
 from citelens.analytics.matches import Example, Spelling, matches
 from citelens.i18n import N_, _
+from citelens.model.monitoring import Brand
+from citelens.model.projects import TODO_PROJECT
 from citelens.render import table as cells
 from citelens.store.brands import edit_brand
-from citelens.store.tables import Brand
 from citelens.ui import components, say
 from citelens.ui.session import Visit, on_its_own
 
@@ -63,7 +64,7 @@ def _dialog(visit: Visit, brand: Brand, on_change: Callable[[], None], opening: 
         st.session_state[field] = f'"{spelling}"' if "," in spelling else spelling
     if visit.can_spend and (found.spellings or found.branded_prompts) and (phrase := _phrase_to_exclude(field)):
         with say.errors():
-            edit_brand(visit.db, brand, exclusions=[*brand.exclusions, phrase])
+            edit_brand(visit.db, TODO_PROJECT, brand, exclusions=[*brand.exclusions, phrase])
             on_change()
     if brand.exclusions:
         say.caption(_("Excluded for {name}: {phrases}", name=brand.name, phrases=", ".join(brand.exclusions)))

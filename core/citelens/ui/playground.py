@@ -6,9 +6,10 @@ import streamlit as st
 
 from citelens import clock, engines
 from citelens.calling.bookkeeping import stored_request
-from citelens.engines.base import Request
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.projects import TODO_PROJECT
+from citelens.model.setup import Request
 from citelens.store import budget
 from citelens.ui import asking, say
 from citelens.ui.keys import folded_key_form, key_form
@@ -42,7 +43,7 @@ def _budget_note(visit: Visit) -> str:
     if visit.outage:
         return ""
     with visit.db.read() as connection:
-        caps = budget.caps(connection, visit.preferences, clock.now())
+        caps = budget.caps(connection, TODO_PROJECT, visit.preferences, clock.now())
     return caps[0].describe(visit.preferences.currency) if caps else ""
 
 
@@ -81,7 +82,7 @@ def question_form(visit: Visit) -> None:
         beside = st.container(width=320)
     # Whatever comes and goes is below the button, which must not move between being pressed and released.
     with st.container(gap="xsmall"), say.errors():
-        request = Request(prompt, model, engine, **options_form(visit, engine, model))
+        request = Request(prompt, model=model, engine=engine, **options_form(visit, engine, model))
         check_repeats(repeats)
         if model:
             notes = (asking.cost_note(visit, [request], repeats), _budget_note(visit))

@@ -9,14 +9,13 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from citelens import clock, engines
-from citelens.app.access import Role
+from citelens.app.context import Context, open_context
 from citelens.demo.opening import open_demo
 from citelens.engines.base import Connection
 from citelens.errors import StorageError
 from citelens.i18n import LANGUAGES, _, language
-from citelens.store.calls import LOCAL_AUTHOR
+from citelens.model.access import LOCAL_AUTHOR, Actor, Role, Viewpoint
 from citelens.store.database import Database
-from citelens.store.history import Authors
 from citelens.store.preferences import Preferences
 from citelens.store.schedules import set_time_zone
 from citelens.ui import gate, say
@@ -34,6 +33,7 @@ class Visit:
     author: str
     role: Role
     signed_in: bool
+    context: Context
     outage: str | None = None  # why the database cannot be used just now
 
     @property
@@ -53,11 +53,15 @@ class Visit:
         return self.role is Role.ADMIN
 
     @property
-    def authors(self) -> Authors:
+    def authors(self) -> tuple[str, ...] | None:
         """Calls from the command line have no signed-in author, so they are the admins'."""
         if not self.signed_in:
             return None
         return (self.author, LOCAL_AUTHOR) if self.is_admin else (self.author,)
+
+    @property
+    def viewpoint(self) -> Viewpoint:
+        return self.context.viewpoint
 
     @property
     def typed_keys(self) -> dict[str, str]:
@@ -121,9 +125,12 @@ def visit() -> Visit:
         # A paid answer that is on screen stays there while the database is away.
         if "preferences" not in st.session_state:
             raise
-        return Visit(workspace, st.session_state["preferences"], author, role, signed_in, str(error))
+        return Visit(
+            workspace, st.session_state["preferences"], author, role, signed_in, st.session_state["context"], str(error)
+        )
     st.session_state["preferences"] = preferences
-    return Visit(workspace, preferences, author, role, signed_in)
+    context = st.session_state["context"] = open_context(workspace, Actor(author, role), None)
+    return Visit(workspace, preferences, author, role, signed_in, context)
 
 
 def switch_demo(on: bool) -> None:

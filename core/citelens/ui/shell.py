@@ -7,6 +7,7 @@ import streamlit as st
 from citelens import clock
 from citelens.i18n import LANGUAGES, _, language
 from citelens.jobs import scrubbing
+from citelens.model.projects import TODO_PROJECT
 from citelens.render.pieces import asset
 from citelens.store import budget
 from citelens.store.alerts import unseen_alerts
@@ -43,7 +44,7 @@ def _follow_sign_out() -> None:
 
 
 def monitors_title(visit: Visit) -> str:
-    unseen = 0 if visit.outage else unseen_alerts(visit.db)
+    unseen = 0 if visit.outage else unseen_alerts(visit.db, TODO_PROJECT)
     return f"{_('Monitors')} ({unseen})" if unseen else _("Monitors")
 
 
@@ -65,7 +66,7 @@ def notices(visit: Visit) -> None:
             return
         scrubbing.scrub_in_background(visit.workspace)
         with visit.db.read() as connection:
-            caps = budget.caps(connection, visit.preferences, clock.now())
+            caps = budget.caps(connection, TODO_PROJECT, visit.preferences, clock.now())
         for cap in caps:
             if cap.nearly_spent:
                 say.warning(cap.describe(visit.preferences.currency))

@@ -12,6 +12,7 @@ from citelens import clock
 from citelens.app import access
 from citelens.demo.opening import configured_workspace
 from citelens.errors import StorageError
+from citelens.model.access import Role
 from citelens.settings import Settings
 from citelens.store import sign_outs
 
@@ -30,7 +31,7 @@ def _remember(author: str, cut_off: int) -> int:
 class SignIn:
     settings: Settings
     author: str  # empty if the address cannot be believed
-    role: access.Role | None  # None: not on the allow-list, or not verified
+    role: Role | None  # None: not on the allow-list, or not verified
     issued_at: int
 
     @classmethod

@@ -1,6 +1,4 @@
 from alembic import context
 
-from citelens.store.tables import Model
-
-context.configure(connection=context.config.attributes["connection"], target_metadata=Model.metadata)
+context.configure(connection=context.config.attributes["connection"])
 context.run_migrations()

@@ -13,6 +13,7 @@ from citelens.analytics.intervals import Change
 from citelens.analytics.reports import domain_label
 from citelens.analytics.selection import Facets, Grain, Selection
 from citelens.analytics.snapshot import Snapshot
+from citelens.model.projects import TODO_PROJECT
 from citelens.render.pieces import NEUTRAL, PALETTE, colour, domain_colours
 from citelens.store.brands import categories
 from citelens.store.prompts import prompts_by_tag
@@ -53,7 +54,7 @@ class Board:
         self.main: By = "brand" if self.brands else "domain"
         self._domain_colours = domain_colours(snapshot.brands)
         self._scopes: dict[By, Citations] = {}
-        tagged = frozenset(prompts_by_tag(visit.db).get(selection.tag, ())) if selection.tag else None
+        tagged = frozenset(prompts_by_tag(visit.db, TODO_PROJECT).get(selection.tag, ())) if selection.tag else None
         self._context = selection, tagged, visit.preferences.time_zone, visit.authors
 
     def scope(self, by: By, selection: Selection | None = None) -> Citations:
@@ -100,7 +101,7 @@ class Board:
 
     @cached_property
     def categories(self) -> dict[str, str]:
-        return categories(self.visit.db)
+        return categories(self.visit.db, TODO_PROJECT)
 
     def label(self, by: By, name: str) -> str:
         return name if by == "brand" else domain_label(name)

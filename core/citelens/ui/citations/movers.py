@@ -7,6 +7,7 @@ import streamlit as st
 
 from citelens.analytics.intervals import Change
 from citelens.i18n import _
+from citelens.model.projects import TODO_PROJECT
 from citelens.render import table as cells
 from citelens.store.brands import add_brand
 from citelens.text.domains import parse_site
@@ -44,7 +45,7 @@ def _untracked(board: Board) -> None:
     if picked := first_rows(table, _SHOWN, "untracked", title, everything):
         domain = found[picked[0]][0]
         if picked[1] and board.visit.can_spend:
-            add_brand(board.visit.db, domain, [domain])
+            add_brand(board.visit.db, TODO_PROJECT, domain, [domain])
             say.done(_("Tracking {name}. Give it a name and aliases in Brands.", name=domain))
         show_citing(board, "domain", domain)
 

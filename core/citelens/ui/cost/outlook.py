@@ -13,6 +13,7 @@ from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Allowance, allowance_reset
 from citelens.engines import connection_name, split_model
 from citelens.i18n import _, ngettext
+from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import to_nano
 from citelens.render import table as cells
 from citelens.render.numbers import DASH
@@ -26,7 +27,7 @@ from citelens.ui.session import Visit
 
 def forecast_of(visit: Visit, snapshot: Snapshot) -> Forecast:
     now = clock.now()
-    plans = repr((enabled_schedules(visit.db), set_sizes(visit.db)))
+    plans = repr((enabled_schedules(visit.db, TODO_PROJECT), set_sizes(visit.db, TODO_PROJECT)))
     return remembered(
         snapshot,
         ("forecast", now // (clock.HOUR // 4), visit.preferences, plans),
@@ -103,7 +104,7 @@ def _missing_imports(forecast: Forecast) -> None:
 def headline(visit: Visit, forecast: Forecast) -> None:
     money, so_far = visit.money, forecast.so_far
     with visit.db.read() as connection:
-        caps = budget.caps(connection, visit.preferences, clock.now())
+        caps = budget.caps(connection, TODO_PROJECT, visit.preferences, clock.now())
     not_imported = _("Nothing is imported for this month yet.")
     with st.grid(4, min_column_width=200):
         at_list = _("{amount} at list price, before free allowances", amount=money(so_far.total_list))

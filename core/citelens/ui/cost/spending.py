@@ -14,6 +14,7 @@ from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending, Spent, equals
 from citelens.engines.problems import LABELS
 from citelens.i18n import _
+from citelens.model.projects import TODO_PROJECT
 from citelens.render import numbers
 from citelens.render import table as cells
 from citelens.store.ledger import write_off_unknown
@@ -44,7 +45,7 @@ def _labels(visit: Visit, dimension: str, values: list[Any]) -> dict[Any, str]:
     if dimension == "prompt":
         return dict(prompt_labels(visit, values))
     if dimension == "set_id":
-        return {0: _("(no set)")} | set_names(visit.db)
+        return {0: _("(no set)")} | set_names(visit.db, TODO_PROJECT)
     if dimension == "origin":
         return {value: _(ORIGIN_LABELS[value]) for value in values}
     return {

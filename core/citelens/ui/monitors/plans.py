@@ -6,6 +6,7 @@ from citelens import clock, engines
 from citelens.analytics.planner import Variation, change_precision, level_precision
 from citelens.i18n import _
 from citelens.jobs import runs
+from citelens.model.projects import TODO_PROJECT
 from citelens.store import budget, prompts
 from citelens.ui import asking, say
 from citelens.ui.cost.planner import margin
@@ -57,7 +58,7 @@ def has_server_key(visit: Visit) -> bool:
 def plan_fields(visit: Visit, key: str) -> Plan:
     """Draws into the current container, which should be a horizontal one."""
     set_id, name = set_picker(visit, 240)
-    size = prompts.set_sizes(visit.db).get(set_id, 0)
+    size = prompts.set_sizes(visit.db, TODO_PROJECT).get(set_id, 0)
     models = models_picker(visit, f"{key}:models", engines.connected_engines(visit.workspace.settings), width=320)
     repeats = max(repeats_field(f"{key}:repeats", 3), 0)
     return Plan(set_id, name, size, models, repeats, runs.estimate_run(visit.workspace, size, models, repeats))
@@ -70,7 +71,7 @@ def ask_about_sources(visit: Visit, plan: Plan) -> None:
 
 def warn_if_over_budget(visit: Visit, plan: Plan) -> None:
     with visit.db.read() as connection:
-        caps = budget.caps(connection, visit.preferences, clock.now())
+        caps = budget.caps(connection, TODO_PROJECT, visit.preferences, clock.now())
     if short := next((cap for cap in caps if plan.cost > cap.left), None):
         say.warning(
             f"{_('This run would be paused by the budget before its end.')} "

@@ -10,8 +10,9 @@ from citelens.errors import CitelensError
 from citelens.i18n import N_, _
 from citelens.jobs import presence, runs
 from citelens.jobs.runs import Progress
+from citelens.model.projects import TODO_PROJECT
+from citelens.model.runs import OPEN_STATES
 from citelens.store import prompts
-from citelens.store.tables import OPEN_STATES
 from citelens.ui import components, say
 from citelens.ui.background import serve_demo
 from citelens.ui.models import await_models
@@ -43,7 +44,6 @@ def _act(visit: Visit, action: Callable[[], None]) -> None:
 
 def _actions(visit: Visit, progress: Progress, *, set_exists: bool) -> None:
     run = progress.run
-    assert run.id is not None
     can_resume = set_exists and run.state != "running" and progress.settled < progress.total
     offered = {
         "pause": (_("Pause"), run.state == "running", partial(runs.pause_run, visit.db, run.id)),
@@ -66,7 +66,7 @@ def _run_card(visit: Visit, progress: Progress, name: str, *, set_exists: bool) 
         with st.container(horizontal=True, vertical_alignment="center"):
             label, colour = _STANDINGS[progress.standing]
             st.markdown(f"**{say.plain(name)}** :{colour}-badge[{_(label)}]", width="content")
-            say.caption(f"{visit.time(run.started_at)} · {', '.join(run.models)} · ×{run.repeats}")
+            say.caption(f"{visit.time(run.started_at)} · {', '.join(progress.models)} · ×{run.repeats}")
             if visit.can_spend:
                 _actions(visit, progress, set_exists=set_exists)
         text = progress.describe(visit.preferences.currency)
@@ -87,7 +87,11 @@ def _changing(watched: Sequence[Progress]) -> set[tuple[int | None, str]]:
 
 @on_its_own
 def _run_list(visit: Visit, changing: set[tuple[int | None, str]]) -> None:
-    watched, names, sizes = runs.runs_to_watch(visit.db), prompts.set_names(visit.db), prompts.set_sizes(visit.db)
+    watched, names, sizes = (
+        runs.runs_to_watch(visit.db),
+        prompts.set_names(visit.db, TODO_PROJECT),
+        prompts.set_sizes(visit.db, TODO_PROJECT),
+    )
     if _changing(watched) != changing:
         st.rerun()  # the form above, and the pace of this list, depend on it
     if any(each.needs_a_worker for each in watched) and not visit.is_demo and not presence.is_served(visit.workspace):
@@ -117,7 +121,7 @@ def _start_form(visit: Visit, watched: Sequence[Progress]) -> None:
 
 def run_tab(visit: Visit) -> None:
     watched = runs.runs_to_watch(visit.db)
-    if not prompts.set_sizes(visit.db):
+    if not prompts.set_sizes(visit.db, TODO_PROJECT):
         sets.no_sets_yet(visit)
     elif visit.can_spend and plans.has_server_key(visit):
         _start_form(visit, watched)

@@ -11,11 +11,13 @@ from citelens.analytics.planner import RUNS_A_MONTH
 from citelens.i18n import _, language
 from citelens.jobs import presence, runs
 from citelens.jobs.alerts import describe
+from citelens.model.monitoring import Schedule
+from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import to_nano
 from citelens.render import table as cells
 from citelens.render.pieces import badge
 from citelens.store import alerts, prompts, schedules
-from citelens.store.tables import SCHEDULE, Schedule
+from citelens.store.tables import SCHEDULE
 from citelens.ui import components, say
 from citelens.ui.cost.planner import FREQUENCY_LABELS
 from citelens.ui.models import await_models
@@ -35,11 +37,11 @@ def _when(schedule: Schedule) -> str:
 
 
 def _budget_warning(visit: Visit, plan: plans.Plan, frequency: str) -> str | None:
-    sizes = prompts.set_sizes(visit.db)
+    sizes = prompts.set_sizes(visit.db, TODO_PROJECT)
     monthly = plan.cost * RUNS_A_MONTH[frequency] + sum(
         RUNS_A_MONTH[each.frequency]
         * runs.estimate_run(visit.workspace, sizes.get(each.set_id, 0), each.models, each.repeats)
-        for each in schedules.enabled_schedules(visit.db)
+        for each in schedules.enabled_schedules(visit.db, TODO_PROJECT)
     )
     for cost, cap, message in (
         (
@@ -81,6 +83,7 @@ def _new_schedule(visit: Visit) -> None:
         with say.errors():
             runs.check_plan(visit.workspace, plan.prompts, plan.models, plan.repeats)
             new = Schedule(
+                project_id=TODO_PROJECT,
                 set_id=plan.set_id,
                 models=plan.models,
                 repeats=plan.repeats,
@@ -95,10 +98,10 @@ def _new_schedule(visit: Visit) -> None:
 
 
 def schedule_tab(visit: Visit) -> None:
-    if not prompts.set_sizes(visit.db):
+    if not prompts.set_sizes(visit.db, TODO_PROJECT):
         sets.no_sets_yet(visit)
         return
-    has_key, names = plans.has_server_key(visit), prompts.set_names(visit.db)
+    has_key, names = plans.has_server_key(visit), prompts.set_names(visit.db, TODO_PROJECT)
     found = visit.db.load(Schedule, order=SCHEDULE.c.id)
     if has_key and found and not visit.is_demo and not presence.is_served(visit.workspace):
         say.warning(
@@ -121,10 +124,10 @@ def schedule_tab(visit: Visit) -> None:
                 if st.button(
                     _("Turn off") if schedule.enabled else _("Turn on"), key=f"toggle:{identity}:{schedule.enabled}"
                 ):
-                    schedules.enable_schedule(visit.db, schedule.id, not schedule.enabled)
+                    schedules.enable_schedule(visit.db, TODO_PROJECT, schedule.id, not schedule.enabled)
                     st.rerun()
                 if components.confirmed(_("Delete"), _("Its past runs and answers stay."), f"delete:{identity}"):
-                    schedules.delete_schedule(visit.db, schedule.id)
+                    schedules.delete_schedule(visit.db, TODO_PROJECT, schedule.id)
                     say.done(_("Deleted."))
     if visit.can_spend and has_key:
         say.heading(_("New schedule"))
@@ -133,7 +136,7 @@ def schedule_tab(visit: Visit) -> None:
 
 
 def alert_tab(visit: Visit) -> None:
-    found = alerts.recent_alerts(visit.db)
+    found = alerts.recent_alerts(visit.db, TODO_PROJECT)
     hook = (
         _("They are also sent to the webhook.")
         if visit.workspace.settings.webhook_url
@@ -158,5 +161,5 @@ def alert_tab(visit: Visit) -> None:
     ]
     components.table(cells.Table([cells.words(_("Alert")), cells.words(_("Time"))], rows), "alerts", _("Alerts"))
     if visit.can_spend and not all(each.seen for each in found) and st.button(_("Mark all as seen")):
-        alerts.mark_alerts_seen(visit.db)
+        alerts.mark_alerts_seen(visit.db, TODO_PROJECT)
         st.rerun()

@@ -4,9 +4,10 @@ import streamlit as st
 
 from citelens.i18n import _
 from citelens.jobs import runs
+from citelens.model.monitoring import TaggedPrompt
+from citelens.model.projects import TODO_PROJECT
 from citelens.render import table as cells
 from citelens.store import prompts
-from citelens.store.prompts import TaggedPrompt
 from citelens.store.tables import RUN
 from citelens.transfer.prompt_files import TAG_SEPARATOR
 from citelens.transfer.sheets import MAX_FILE_BYTES, sheet_of_text, sheets_of_file
@@ -30,7 +31,7 @@ def choose_set(visit: Visit, key: str, current: str | None = None) -> str:
 
     A typed name reaches us only with the next click, so the button that saves must not be disabled for want of it.
     """
-    names = list(prompts.current_set_names(visit.db).values())
+    names = list(prompts.current_set_names(visit.db, TODO_PROJECT).values())
     # A set that another tab deletes stays chosen, and is made again, rather than give way to some other set.
     if (chosen := st.session_state.get(f"{key}:existing:{current}")) and chosen not in names:
         names.append(chosen)
@@ -61,8 +62,8 @@ def _add(visit: Visit, current: str | None) -> None:
     found = pick_prompts(sheets, f"sheet:{file.file_id if file else hash(text)}")
     if found is None:
         return
-    set_ids = [set_id for set_id, known in prompts.set_names(visit.db).items() if known == name]
-    known = {each.text for set_id in set_ids for each in prompts.prompts_in(visit.db, set_id)}
+    set_ids = [set_id for set_id, known in prompts.set_names(visit.db, TODO_PROJECT).items() if known == name]
+    known = {each.text for set_id in set_ids for each in prompts.prompts_in(visit.db, TODO_PROJECT, set_id)}
     if known and st.session_state.get("add_prompts:kind") == "new":
         say.info(_("There is a set named “{name}” already; the prompts will be added to it.", name=name))
     there = sum(each.text in known for each in found.prompts)
@@ -76,8 +77,8 @@ def _add(visit: Visit, current: str | None) -> None:
     )
     components.table(_table(found.prompts[:_PREVIEW]), "preview", _("Preview"), csv=lambda: _table(found.prompts).csv())
     if st.button(_("Add"), type="primary"):
-        prompts.save_set(visit.db, name, found.prompts)
-        st.query_params["set"] = str(prompts.find_set(visit.db, name))
+        prompts.save_set(visit.db, TODO_PROJECT, name, found.prompts)
+        st.query_params["set"] = str(prompts.find_set(visit.db, TODO_PROJECT, name))
         say.done(_("Saved to “{name}”.", name=name))
 
 
@@ -99,7 +100,7 @@ def _edit(visit: Visit, name: str, found: list[TaggedPrompt]) -> None:
             for text, tags in rows
             if isinstance(text, str)
         ]
-        prompts.edit_set(visit.db, name, shown=found, edited=kept)
+        prompts.edit_set(visit.db, TODO_PROJECT, name, shown=found, edited=kept)
         say.done(_("Saved."))
 
 
@@ -128,7 +129,7 @@ def no_sets_yet(visit: Visit) -> None:
 
 def set_picker(visit: Visit, width: int) -> tuple[int, str]:
     """The id and name of the set in the URL, which every tab of the page shares. There must be a set."""
-    names = {str(set_id): name for set_id, name in prompts.current_set_names(visit.db).items()}
+    names = {str(set_id): name for set_id, name in prompts.current_set_names(visit.db, TODO_PROJECT).items()}
     chosen = url.choice(st.selectbox, _("Prompt set"), names, "set", next(iter(names)), width=width, filter_mode=None)
     return int(chosen), names[chosen]
 
@@ -139,17 +140,17 @@ def _delete_button(visit: Visit, set_id: int, name: str) -> None:
     latest = [each.run.id for each in runs.recent_runs(visit.db, RUN.c.set_id == set_id, limit=1)]
     about = set_id, name, latest
     if components.confirmed(_("Delete"), warning, "delete_set", about=about, disabled=not visit.can_spend):
-        prompts.delete_set(visit.db, set_id)
+        prompts.delete_set(visit.db, TODO_PROJECT, set_id)
         say.done(_("Deleted."))
 
 
 def prompt_sets(visit: Visit) -> None:
-    if not prompts.set_sizes(visit.db):
+    if not prompts.set_sizes(visit.db, TODO_PROJECT):
         no_sets_yet(visit)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         set_id, name = set_picker(visit, 300)
-        found = prompts.prompts_in(visit.db, set_id)
+        found = prompts.prompts_in(visit.db, TODO_PROJECT, set_id)
         add_button(visit, name)
         if st.button(_("Edit"), icon=":material/edit:", disabled=not visit.can_spend) and visit.can_spend:
             st.dialog(_("Edit"), width="large")(_edit)(visit, name, found)

@@ -1,0 +1,143 @@
+"""Who is asking and in which project, and the check that every use case makes of it.
+
+A use case is a function that takes a `Context` first, and is marked `@reads`, `@changes` or `@manages`. The mark checks
+the role and the project against the database as it is now, since a page may have been open for hours. What the function
+then looks up by id or key, it must look up within `context.project`.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+from citelens.errors import NotAllowedError, NotFoundError, StorageError
+from citelens.i18n import _
+from citelens.model.access import LOCAL_AUTHOR, Actor, Role, Viewpoint
+from citelens.model.projects import Project, ProjectState
+from citelens.store.database import Database
+from citelens.store.projects import limit_of, living_projects
+from citelens.text.lists import same_name
+from citelens.workspace import Workspace
+
+P = ParamSpec("P")
+T = TypeVar("T")
+UseCase = Callable[Concatenate["Context", P], T]
+
+# Each use case that has been imported, by module and name.
+USE_CASES: dict[str, Callable[..., object]] = {}
+
+
+@dataclass(frozen=True)
+class Context:
+    workspace: Workspace  # for this layer only: an interface passes its context on, and never looks in here
+    actor: Actor
+    project: Project
+    is_limited: bool  # to some projects, so that the actor must learn nothing of the workspace's totals either
+
+    @property
+    def db(self) -> Database:
+        return self.workspace.db
+
+    @property
+    def is_demo(self) -> bool:
+        return self.workspace.settings.demo
+
+    @property
+    def can_change(self) -> bool:
+        """For a page to leave out what would be refused."""
+        return self.actor.role >= Role.MEMBER and self.project.state is ProjectState.ACTIVE
+
+    @property
+    def is_admin(self) -> bool:
+        return self.actor.role is Role.ADMIN
+
+    @property
+    def viewpoint(self) -> Viewpoint:
+        """Calls from the command line have no signed-in author, so they are the admins'."""
+        if not self.actor.is_signed_in:
+            return Viewpoint(self.project.id, sees_every_author=True)
+        return Viewpoint(self.project.id, (self.actor.name, LOCAL_AUTHOR) if self.is_admin else (self.actor.name,))
+
+
+def _open_to(workspace: Workspace, actor: Actor) -> tuple[list[Project], bool]:
+    """The projects that the actor may see, and whether a limit chose them."""
+    with workspace.db.read() as connection:
+        limit = limit_of(connection, actor)
+        return [each for each in living_projects(connection) if limit is None or each.id in limit], limit is not None
+
+
+def _no_such_project() -> NotFoundError:
+    """The same words whether it exists or not."""
+    return NotFoundError(_("There is no such project, or it is not open to you."))
+
+
+def open_context(workspace: Workspace, actor: Actor, project: str | None) -> Context:
+    """`project` is a name or a key. With none, it is the oldest that the actor may see."""
+    projects, is_limited = _open_to(workspace, actor)
+    if project is not None:
+        projects = [each for each in projects if each.key == project or same_name(each.name, project)]
+    if not projects:
+        raise _no_such_project()
+    return Context(workspace, actor, projects[0], is_limited)
+
+
+def _as_it_is_now(context: Context) -> Context:
+    projects, is_limited = _open_to(context.workspace, context.actor)
+    for project in projects:
+        if project.id == context.project.id:
+            return Context(context.workspace, context.actor, project, is_limited)
+    raise _no_such_project()
+
+
+def require(context: Context, role: Role) -> None:
+    if context.actor.role < role:
+        if role is Role.ADMIN:
+            raise NotAllowedError(_("Only an admin can do this."))
+        raise NotAllowedError(_("Viewers cannot change anything. Ask an admin for the member role."))
+
+
+def _checked_by(check: Callable[[Context], Context], function: UseCase[P, T]) -> UseCase[P, T]:
+    @wraps(function)
+    def checked(context: Context, /, *arguments: P.args, **options: P.kwargs) -> T:
+        return function(check(context), *arguments, **options)
+
+    USE_CASES[f"{function.__module__.removeprefix('citelens.app.')}.{function.__name__}"] = checked
+    return checked
+
+
+def reads(role: Role = Role.VIEWER) -> Callable[[UseCase[P, T]], UseCase[P, T]]:
+    """Changes nothing in the project, or only stops its spending. Works in an archived one too."""
+
+    def check(context: Context) -> Context:
+        require(context, role)
+        if not context.is_admin:
+            # While the database is away, only what is in memory can be read, such as a paid answer that is on screen.
+            with suppress(StorageError):
+                return _as_it_is_now(context)
+        return context
+
+    return lambda function: _checked_by(check, function)
+
+
+def changes(role: Role = Role.MEMBER) -> Callable[[UseCase[P, T]], UseCase[P, T]]:
+    """Changes the project, or spends in it."""
+
+    def check(context: Context) -> Context:
+        require(context, role)
+        context = _as_it_is_now(context)
+        if context.project.state is ProjectState.ARCHIVED:
+            raise NotAllowedError(_("“{name}” is archived. Restore it to change it.", name=context.project.name))
+        return context
+
+    return lambda function: _checked_by(check, function)
+
+
+def manages(function: UseCase[P, T]) -> UseCase[P, T]:
+    """Acts on the whole workspace, which only an admin may."""
+
+    def check(context: Context) -> Context:
+        require(context, Role.ADMIN)
+        return context
+
+    return _checked_by(check, function)

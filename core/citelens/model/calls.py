@@ -1,0 +1,91 @@
+"""A stored call: one request that may have been billed."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from citelens.model.setup import Setup
+from citelens.model.units import Hash, Nano, Time
+
+
+class Origin(StrEnum):
+    PLAYGROUND = "playground"  # private to its author
+    MONITOR = "monitor"
+    IMPORT = "import"
+
+
+class CallStatus(StrEnum):
+    PENDING = "pending"
+    COMPLETE = "complete"
+    CUT_OFF = "cut_off"
+    BLOCKED = "blocked"
+    FAILED = "failed"  # no answer
+    UNKNOWN = "unknown"  # no answer, and perhaps billed
+
+
+class Removal(StrEnum):
+    ERASED = "erased"  # by retention: its prompt and findings stay
+    DELETED = "deleted"  # by a user: only its cost stays
+
+
+class CallRecord(Struct, kw_only=True):
+    """The columns of the `call` table. The row outlives its answer, because it is the ledger."""
+
+    id: int = 0
+    key: str  # names the call in URLs and exports, and makes imports idempotent
+    project_id: int
+    at: Time
+    origin: Origin
+    author: str
+    engine: str
+    connection: str  # what allowances and rate limits are pooled by
+    requested_model: str | None = None
+    model: str | None = None  # as served, or else as requested
+    prompt_id: Hash | None = None
+    set_id: int | None = None
+
+    # Its place in a run. Variants and repeats count from 0.
+    run_id: int | None = None
+    variant: int | None = None
+    repeat: int | None = None
+
+    status: CallStatus
+    problem: str | None = None  # a kind of `Problem`
+    latency_ms: int | None = None
+    source_count: int = 0
+    searches: int | None = None  # billable
+    searches_made: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+    # At list price. None is unknown.
+    tokens_nano: Nano | None = None
+    search_nano: Nano | None = None
+    assumed_nano: Nano = 0  # stands in for whatever part of the cost is unknown
+    pool: str | None = None  # the allowance of free searches that it draws on
+    allowance: int = 0  # how many that holds
+    budgeted: bool = False  # whether it counts against the caps
+
+    sources_kept: bool = False
+    links_followed: bool = False
+    links_retry_at: Time | None = None  # after a passing failure, when to follow its links again
+    alive_until: Time | None = None  # while pending: its process keeps moving this on
+    removed: Removal | None = None
+
+    import_id: int | None = None  # the import that added it
+    # How an imported record with no id is known again; see `store.fingerprints`.
+    fingerprint: Hash | None = None
+    written_at: Time | None = None  # the record's own time without its offset, taken as UTC
+    log: Hash | None = None  # shared by the calls of one file, and of its later versions
+
+    detail: str | None = None  # the provider's error message
+    answer: str | None = None  # JSON of the Answer, less its text
+    text: str | None = None
+
+
+class CallDetails(CallRecord, kw_only=True):
+    """A call with what it asked."""
+
+    prompt: str | None
+    setup: Setup | None  # None if no run asked it, as for an import
+    run_key: str | None

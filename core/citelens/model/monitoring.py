@@ -1,0 +1,57 @@
+"""What a project watches: its brands and prompt sets, when they are asked, and what it is told."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from citelens.model.units import Time
+
+
+class Brand(Struct, kw_only=True):
+    id: int = 0
+    project_id: int = 0
+    name: str
+    own: bool = False
+    colour: int = 0
+    sites: list[str] = []
+    aliases: list[str] = []
+    exclusions: list[str] = []  # phrases in which its name is not a mention
+
+
+class PromptSet(Struct, kw_only=True):
+    id: int = 0
+    project_id: int
+    name: str
+
+
+class TaggedPrompt(Struct):
+    text: str
+    tags: list[str] = []
+
+
+class Schedule(Struct, kw_only=True):
+    id: int = 0
+    project_id: int
+    set_id: int
+    models: list[str] = []
+    repeats: int
+    frequency: str  # daily, weekly, monthly
+    day: int = 0  # of the week from Monday = 0, or of the month
+    hour: int = 9
+    minute: int = 0
+    author: str
+    enabled: bool = True
+    next_at: Time = 0
+    last_at: Time | None = None
+    last_run_id: int | None = None
+
+
+class Alert(Struct, kw_only=True):
+    id: int = 0
+    key: str  # one alert for one event, however many workers notice it
+    project_id: int | None  # None if it is about the whole workspace
+    at: Time
+    kind: str
+    values: dict[str, Any] = {}
+    seen: bool = False
+    delivered: bool = False

@@ -1,0 +1,26 @@
+"""A project: one client's or product's brands, prompts, runs, calls and alerts."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from citelens.model.units import Nano
+
+
+class ProjectState(StrEnum):
+    ACTIVE = "active"
+    ARCHIVED = "archived"  # can be read, but not changed, and spends nothing
+    DELETED = "deleted"  # nothing is left but what its calls cost
+
+
+class Project(Struct, kw_only=True):
+    id: int = 0
+    key: str  # names it in URLs, also after a rename
+    name: str
+    state: ProjectState = ProjectState.ACTIVE
+    # Its own caps, inside the workspace's.
+    monthly_cap_nano: Nano | None = None
+    daily_cap_nano: Nano | None = None
+
+
+TODO_PROJECT = 1  # stands in until each caller is given its project
