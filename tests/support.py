@@ -12,6 +12,7 @@ import pytest
 from citelens import engines
 from citelens.calling import paid_call
 from citelens.calling.outcome import Outcome
+from citelens.model.engines import split_model
 from citelens.model.setup import Request
 from citelens.transfer.importing import Importer
 
@@ -88,7 +89,7 @@ def store(workspace, envelopes):
 
 
 def ask(workspace, prompt="A question", model="gemini-3.8-flash", author="local", **options):
-    engine, name = engines.split_model(model)
+    engine, name = split_model(model)
     outcome = Outcome(Request(prompt, model=name, engine=engine, **options))
     return paid_call.ask(
         workspace, engines.connect(workspace.settings, engine), outcome, project_id=PROJECT, author=author

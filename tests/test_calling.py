@@ -14,6 +14,7 @@ from citelens import CitelensError, engines
 from citelens.calling import held_sources, paid_call
 from citelens.demo.simulator import Reply, fault
 from citelens.jobs.questions import Batch
+from citelens.model.engines import split_model
 from citelens.model.setup import Image, Request
 from citelens.store import calls
 from citelens.store.preferences import set_preferences
@@ -47,7 +48,7 @@ def test_each_engine_gives_placed_and_priced_citations(simulator, space, monkeyp
         space(), "中小企業におすすめの会計ソフトは？", model, system="Be brief", images=(Image(b"png", "image/png"),)
     )
     answer, sent = outcome.answer, json.dumps(simulator.received[0].body)
-    assert (outcome.status, answer.engine) == ("complete", engines.split_model(model)[0])
+    assert (outcome.status, answer.engine) == ("complete", split_model(model)[0])
     assert answer.text[answer.segments[0].start : answer.segments[0].end].endswith("にあります。")
     assert all(source.domain.endswith(".example") for source in answer.sources)
     assert outcome.price.tokens > 0
@@ -289,7 +290,7 @@ def test_a_bad_request_is_refused_before_anything_is_sent(simulator, space, prom
 @pytest.mark.parametrize("model", MODELS)
 def test_the_code_for_a_request_is_valid_and_has_no_key(simulator, space, model):
     prompt = 'It\'s "$(touch x)" `y`\n東京'
-    engine, name = engines.split_model(model)
+    engine, name = split_model(model)
     sample = engines.caller(engine).code(
         engines.connect(space().settings, engine), Request(prompt, model=name, engine=engine, system="Be brief")
     )

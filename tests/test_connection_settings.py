@@ -3,6 +3,7 @@
 import pytest
 
 from citelens import engines
+from citelens.model.engines import ENGINES
 
 
 @pytest.fixture
@@ -71,7 +72,7 @@ def test_openai_searches_from_no_place(simulator, cli):
 @pytest.mark.parametrize("engine", ["gemini", "gateway", "openai"])
 def test_only_models_that_can_answer_are_listed(simulator, space, engine):
     listed = engines.caller(engine).models(engines.connect(space().settings, engine))
-    assert engines.ENGINES[engine].default_model in listed
+    assert ENGINES[engine].default_model in listed
     assert not [name for name in listed if "image" in name or "realtime" in name or "embedding" in name]
 
 

@@ -15,7 +15,8 @@ from citelens.analytics.replay import Expected, replay
 from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Allowance, Spending, Spent
-from citelens.engines import connection_name, split_model
+from citelens.engines import connection_name
+from citelens.model.engines import split_model
 from citelens.model.monitoring import Schedule
 from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.estimate import assumed, expected_price

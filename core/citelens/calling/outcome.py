@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from citelens.engines.problems import Problem
 from citelens.errors import UnreadableError
 from citelens.model.answer import Answer
+from citelens.model.problems import Problem
 from citelens.model.setup import Request
 from citelens.pricing.prices import Price
 from citelens.readers.formats import read_events

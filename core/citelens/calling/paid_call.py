@@ -17,11 +17,11 @@ from citelens.calling.bookkeeping import Claim, Entry
 from citelens.calling.outcome import Outcome
 from citelens.engines import problems
 from citelens.engines.base import Connection
-from citelens.engines.problems import Problem
 from citelens.engines.watching import Exchange
 from citelens.errors import CitelensError, OverBudgetError, StorageError
 from citelens.i18n import _
 from citelens.model.calls import Origin
+from citelens.model.problems import MAYBE_BILLED, PASSING, Problem
 from citelens.model.setup import Request
 from citelens.pricing.estimate import assumed
 from citelens.readers.parts import Event
@@ -193,7 +193,7 @@ class _LiveCall:
         for attempt in range(1, MAX_TRIES + 1):
             self._send(request)
             problem = outcome.problem
-            if problem is None or problem.kind not in problems.PASSING or self._status != "failed":
+            if problem is None or problem.kind not in PASSING or self._status != "failed":
                 return
             delay = problem.retry_after
             if delay is None:
@@ -251,7 +251,7 @@ class _LiveCall:
         elif problem.kind == "broken" and exchange.is_web_page and not events:
             problem = Problem("web_page")
         outcome.problem = problem
-        self._status = "unknown" if problem.kind in problems.MAYBE_BILLED or any(map(_shows_work, events)) else "failed"
+        self._status = "unknown" if problem.kind in MAYBE_BILLED or any(map(_shows_work, events)) else "failed"
         if self._status == "failed":
             outcome.answer = None
             del outcome.events[earlier_events:]

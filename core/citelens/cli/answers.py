@@ -12,6 +12,7 @@ from citelens.cli.terminal import AsJson, say, say_json, warn, workspace
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.model.answer import Answer
+from citelens.model.engines import split_model
 from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import Currency
 from citelens.pricing.prices import Price, PriceList
@@ -55,12 +56,12 @@ def ask(
     from citelens import engines
     from citelens.calling import paid_call
     from citelens.calling.outcome import Outcome
-    from citelens.engines.problems import Problem
     from citelens.model.access import LOCAL_AUTHOR
+    from citelens.model.problems import Problem
     from citelens.model.setup import Request
 
     space = workspace()
-    engine, name = engines.split_model(model or space.settings.model)
+    engine, name = split_model(model or space.settings.model)
     outcome = Outcome(Request(prompt, model=name, engine=engine, system=system))
     if sys.stderr.isatty():
         outcome.on_wait = warn

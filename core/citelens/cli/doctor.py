@@ -8,6 +8,7 @@ import typer
 from citelens.cli.terminal import AsJson, say, say_json, warn, workspace
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.engines import split_model
 
 
 def doctor(
@@ -29,7 +30,7 @@ def doctor(
 
     space = workspace()
     settings, currency = space.settings, space.preferences().currency
-    wanted = list(dict.fromkeys(map(engines.split_model, model or ())))
+    wanted = list(dict.fromkeys(map(split_model, model or ())))
     wanted = wanted or [(engine, usual_model(settings, engine)) for engine in engines.connected_engines(settings)]
     if not wanted:
         raise CitelensError(_("There is no connection to check; set GEMINI_API_KEY, or another engine's key."))

@@ -137,10 +137,10 @@ def run(
 
     Exits with 0 when every slot has its answer, 3 when some failed, and 4 when the run was paused or stopped.
     """
-    from citelens.engines.problems import LABELS
     from citelens.jobs import chores, runs
     from citelens.jobs.worker import Worker
     from citelens.model.access import LOCAL_AUTHOR
+    from citelens.model.problems import LABELS
     from citelens.store.prompts import find_set
 
     space = workspace()

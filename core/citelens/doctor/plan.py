@@ -7,6 +7,7 @@ from citelens import engines
 from citelens.calling import paid_call
 from citelens.engines.base import Connection
 from citelens.i18n import _, ngettext
+from citelens.model.engines import ENGINES, model_spec, split_model
 from citelens.model.setup import Request
 from citelens.pricing.estimate import Typical, assumed, expected_price
 from citelens.pricing.money import Currency
@@ -53,12 +54,12 @@ class Plan:
 
 
 def spec_of(probe: Probe) -> str:
-    return engines.model_spec(probe.request.engine, probe.request.model)
+    return model_spec(probe.request.engine, probe.request.model)
 
 
 def usual_model(settings: Settings, engine: str) -> str:
-    default_engine, default_model = engines.split_model(settings.model)
-    return default_model if engine == default_engine else engines.ENGINES[engine].default_model
+    default_engine, default_model = split_model(settings.model)
+    return default_model if engine == default_engine else ENGINES[engine].default_model
 
 
 def _probe(workspace: Workspace, connection: Connection, request: Request) -> Probe:

@@ -17,6 +17,7 @@ from citelens.doctor.plan import MOST_NANO, Plan, Probe, spec_of
 from citelens.engines.base import Connection
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.engines import engine_label
 from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import Currency
 from citelens.store import budget
@@ -127,7 +128,7 @@ def _ask_together(workspace: Workspace, probes: list[Probe], author: str) -> dic
 
 
 def _section(probe: Probe, first: Outcome | CitelensError, second: Outcome | CitelensError | None) -> Section:
-    engine = "Vertex AI" if probe.connection.vertex else engines.engine_label(probe.request.engine)
+    engine = "Vertex AI" if probe.connection.vertex else engine_label(probe.request.engine)
     title = f"{engine} · {probe.request.model}"
     if isinstance(first, CitelensError):
         return Section(title, [Check("connection", "failed", str(first))])

@@ -1,43 +1,27 @@
 """Live calls through the providers' own SDKs, which load only when a call is made."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from typing import cast
 
-from citelens.engines.base import Caller, Connection, Engine
+from citelens.engines import problems
+from citelens.engines.base import Caller, Connection
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.engines import ENGINES, Engine
+from citelens.model.problems import MAYBE_BILLED, Problem
 from citelens.settings import Settings
 
-ENGINES = {
-    engine.name: engine
-    for engine in (
-        Engine("gemini", "Gemini", "GEMINI_API_KEY", "gemini-3.8-flash"),
-        Engine("gateway", "Gateway", "CITELENS_GATEWAY_API_KEY", "gemini-3.8-flash", extra="openai"),
-        Engine("openai", "OpenAI", "OPENAI_API_KEY", "gpt-5.5", extra="openai"),
-        Engine("anthropic", "Anthropic", "ANTHROPIC_API_KEY", "claude-sonnet-5", extra="anthropic"),
-    )
-}
+_LISTING_SECONDS = 15
 
 
 def caller(engine: str) -> Caller:
     return cast(Caller, import_module(f"citelens.engines.{engine}"))
 
 
-def split_model(spec: str) -> tuple[str, str]:
-    """`openai:gpt-5.5` names its engine. A bare name is Gemini's, unless it is plainly OpenAI's or Anthropic's."""
-    engine, _colon, model = spec.strip().partition(":")
-    if engine in ENGINES:
-        return engine, model or ENGINES[engine].default_model
-    model = spec.strip().removeprefix("models/")
-    return "openai" if model.startswith("gpt-") else "anthropic" if model.startswith("claude-") else "gemini", model
-
-
 def thinking_levels(engine: str, model: str) -> tuple[str, ...]:
     return caller(engine).thinking_levels(model)
-
-
-def model_spec(engine: str, model: str) -> str:
-    return model if split_model(model) == (engine, model) else f"{engine}:{model}"
 
 
 def connect(settings: Settings, engine: str, *, typed_key: str | None = None, typed_by: str = "") -> Connection:
@@ -64,6 +48,25 @@ def connect(settings: Settings, engine: str, *, typed_key: str | None = None, ty
     return connection
 
 
+def connect_as(settings: Settings, engine: str, author: str, typed_keys: Mapping[str, str]) -> Connection:
+    """With the key that the author typed for this engine, if any. The demo takes no real key."""
+    return connect(settings, engine, typed_key=None if settings.demo else typed_keys.get(engine), typed_by=author)
+
+
+def list_models(connection: Connection) -> list[str] | Problem:
+    """Costs nothing, so it also tells whether a key works."""
+    try:
+        return caller(connection.engine).models(replace(connection, timeout=_LISTING_SECONDS))
+    except Exception as error:  # each SDK has its own errors
+        problem = problems.from_exception(error, connection.key)
+        return Problem("unreachable") if problem.kind in MAYBE_BILLED else problem
+
+
+def usable_engines(settings: Settings, typed_keys: Mapping[str, str]) -> list[str]:
+    with_key = {*connected_engines(settings), *typed_keys}
+    return [name for name, engine in ENGINES.items() if engine.is_installed and name in with_key]
+
+
 def connected_engines(settings: Settings) -> list[str]:
     """Those with a server-side key."""
     return [name for name in ENGINES if caller(name).connection(settings).is_usable]
@@ -71,8 +74,3 @@ def connected_engines(settings: Settings) -> list[str]:
 
 def connection_name(settings: Settings, engine: str) -> str:
     return caller(engine).connection(settings).name
-
-
-def engine_label(name: str) -> str:
-    """Imports may come from engines that cannot be called live."""
-    return ENGINES[name].label if name in ENGINES else "xAI" if name == "xai" else name.title()

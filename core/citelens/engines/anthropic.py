@@ -4,8 +4,9 @@ from base64 import b64encode
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from citelens.engines.base import Connection, Sample, python_call, reveal, shared_client
+from citelens.engines.base import Connection, python_call, reveal, shared_client
 from citelens.engines.watching import EVENT_HOOKS
+from citelens.model.engines import Sample
 from citelens.model.setup import Request
 from citelens.readers import anthropic as reader
 from citelens.readers.parts import Event

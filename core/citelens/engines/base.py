@@ -1,24 +1,20 @@
 """What every engine takes and gives."""
 
-import json
 import re
-import shlex
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from importlib.util import find_spec
 from typing import Protocol, TypeVar
 
-from msgspec import Struct
 from pydantic import SecretStr
 
+from citelens.model.engines import Sample
 from citelens.model.setup import Request
 from citelens.readers.parts import Event
 from citelens.settings import Settings
 
 Client = TypeVar("Client")
-THINKING_LEVELS = ("low", "medium", "high")
 # Providers list these beside their text models.
 NOT_FOR_ANSWERS = re.compile(
     "embedding|tts|live|realtime|audio|image|video|veo|omni|transcribe|translate|robotics|computer-use"
@@ -49,19 +45,6 @@ class Connection:
         return replace(self, name=f"{self.name} ({author})", key=key.strip(), project=None, typed=True)
 
 
-@dataclass(frozen=True)
-class Engine:
-    name: str  # also the caller's module
-    label: str
-    key_setting: str
-    default_model: str
-    extra: str | None = None
-
-    @property
-    def is_installed(self) -> bool:
-        return self.extra is None or find_spec(self.extra) is not None
-
-
 class Caller(Protocol):
     def connection(self, settings: Settings) -> Connection: ...
 
@@ -77,22 +60,7 @@ class Caller(Protocol):
     def stream(self, connection: Connection, request: Request) -> Iterator[Event]:
         """One HTTP request, never retried here. The SDK's errors pass through."""
 
-    def code(self, connection: Connection, request: Request) -> "Sample": ...
-
-
-class Sample(Struct):
-    """The same request, for the user to run elsewhere."""
-
-    python: str
-    url: str
-    headers: list[str]  # with a shell variable in place of the key
-    body: Event
-
-    @property
-    def curl(self) -> str:
-        headers = "".join(f'  -H "{header}" \\\n' for header in [*self.headers, "Content-Type: application/json"])
-        body = json.dumps(self.body, ensure_ascii=False, indent=2)
-        return f"curl {shlex.quote(self.url)} \\\n{headers}  --data-raw {shlex.quote(body)}\n"
+    def code(self, connection: Connection, request: Request) -> Sample: ...
 
 
 def shared_client(create: Callable[[Connection], Client]) -> Callable[[Connection], Client]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from citelens.engines.base import NOT_FOR_ANSWERS, Connection, Sample, python_call, reveal
+from citelens.engines.base import NOT_FOR_ANSWERS, Connection, python_call, reveal
 from citelens.engines.openai import client, data_url
+from citelens.model.engines import Sample
 from citelens.model.setup import Request
 from citelens.readers.parts import Event
 from citelens.settings import Settings

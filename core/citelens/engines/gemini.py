@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic.alias_generators import to_camel
 
-from citelens.engines.base import NOT_FOR_ANSWERS, THINKING_LEVELS, Connection, Sample, reveal, shared_client
+from citelens.engines.base import NOT_FOR_ANSWERS, Connection, reveal, shared_client
 from citelens.engines.watching import EVENT_HOOKS
 from citelens.i18n import _
+from citelens.model.engines import DEFAULT_RETRIEVAL_THRESHOLD, THINKING_LEVELS, Sample
 from citelens.model.setup import Request
 from citelens.readers.parts import Event
 from citelens.settings import Settings
@@ -17,7 +18,7 @@ from citelens.settings import Settings
 if TYPE_CHECKING:
     from google.genai import Client
 
-DEFAULT_RETRIEVAL_THRESHOLD = 0.7
+
 _ENDS_IN_VERSION = re.compile(r"(.*?)(?:/(v1(?:beta1?|alpha)?))?/*")
 _NOT_DATA = re.compile(rb"^(?::|event:|id:|retry:|data: ?\[DONE\]).*\n?", re.MULTILINE)
 _UNSPACED_DATA = re.compile(rb"^data:(?! )", re.MULTILINE)

@@ -5,16 +5,9 @@ from base64 import b64encode
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from citelens.engines.base import (
-    NOT_FOR_ANSWERS,
-    THINKING_LEVELS,
-    Connection,
-    Sample,
-    python_call,
-    reveal,
-    shared_client,
-)
+from citelens.engines.base import NOT_FOR_ANSWERS, Connection, python_call, reveal, shared_client
 from citelens.engines.watching import EVENT_HOOKS
+from citelens.model.engines import THINKING_LEVELS, Sample
 from citelens.model.setup import Image, Request
 from citelens.readers.parts import Event
 from citelens.settings import Settings

@@ -10,10 +10,11 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from citelens import clock, engines
 from citelens.calling import paid_call
-from citelens.engines import problems
 from citelens.errors import CitelensError
 from citelens.i18n import N_, _
+from citelens.model.engines import model_spec, split_model
 from citelens.model.monitoring import Schedule
+from citelens.model.problems import MESSAGES, quote_provider
 from citelens.model.projects import TODO_PROJECT
 from citelens.model.runs import OPEN_STATES, Run, RunKind
 from citelens.model.setup import Setup
@@ -92,20 +93,20 @@ class Progress(Struct):
             return ""
         sentences = [pause_message(run.reason)]
         for model, calls in run.unanswered.items():
-            if calls >= UNANSWERED_LIMIT and run.reason in problems.MESSAGES:
+            if calls >= UNANSWERED_LIMIT and run.reason in MESSAGES:
                 sentences.insert(0, _("{n} calls in a row to {model} gave no answer.", n=calls, model=model))
         if run.detail:
-            sentences.append(run.detail if run.reason == "storage" else problems.quote_provider(run.detail))
+            sentences.append(run.detail if run.reason == "storage" else quote_provider(run.detail))
         return " ".join(sentences)
 
 
 def pause_message(reason: str) -> str:
-    return _(_PAUSE_REASONS.get(reason) or problems.MESSAGES[reason])
+    return _(_PAUSE_REASONS.get(reason) or MESSAGES[reason])
 
 
 def uses_gemini(models: Sequence[str]) -> bool:
     """As far as names tell. Under a gateway's alias, it shows only in the first answer."""
-    return any("gemini" in " ".join(engines.split_model(model)).lower() for model in models)
+    return any("gemini" in " ".join(split_model(model)).lower() for model in models)
 
 
 def check_plan(workspace: Workspace, prompts: int, models: Sequence[str], repeats: int) -> None:
@@ -115,7 +116,7 @@ def check_plan(workspace: Workspace, prompts: int, models: Sequence[str], repeat
         raise CitelensError(
             _("A run has 1 to {repeats} repeats, and at most {calls:,} calls.", repeats=MAX_REPEATS, calls=MAX_SLOTS)
         )
-    for engine, model in map(engines.split_model, models):
+    for engine, model in map(split_model, models):
         paid_call.check_model_name(model)
         engines.connect(workspace.settings, engine)
     if uses_gemini(models) and not workspace.keeps_sources():
@@ -126,7 +127,7 @@ def check_plan(workspace: Workspace, prompts: int, models: Sequence[str], repeat
 
 def estimate_run(workspace: Workspace, prompts: int, models: Sequence[str], repeats: int) -> int:
     prices = workspace.prices()
-    return prompts * repeats * sum(expected_cost(workspace.db, prices, *engines.split_model(model)) for model in models)
+    return prompts * repeats * sum(expected_cost(workspace.db, prices, *split_model(model)) for model in models)
 
 
 def _prompt_ids(connection: Connection, set_id: int) -> Sequence[int]:
@@ -147,7 +148,7 @@ def _refuse_second_run(connection: Connection, set_id: int, *others: ColumnEleme
 def _create(connection: Connection, run: Run, models: Sequence[str]) -> int:
     _refuse_second_run(connection, run.set_id)
     run_id = save(connection, run).id
-    named = dict.fromkeys(map(engines.split_model, models))
+    named = dict.fromkeys(map(split_model, models))
     add_variants(connection, run_id, [Setup(engine=engine, model=model) for engine, model in named])
     # Repeats go last, so a run that stops early has asked every prompt about equally often.
     slots = product(range(run.repeats), _prompt_ids(connection, run.set_id), range(len(named)))
@@ -316,7 +317,7 @@ def recent_runs(database: Database, *where: Any, limit: int | None = _LATEST_RUN
     runs = database.load(Run, RUN.c.kind == RunKind.MONITOR, *where, order=RUN.c.id.desc(), limit=limit)
     with database.read() as connection:
         setups = setups_of(connection, [run.id for run in runs])
-    models = {run.id: [engines.model_spec(each.engine, each.model) for each in setups[run.id].values()] for run in runs}
+    models = {run.id: [model_spec(each.engine, each.model) for each in setups[run.id].values()] for run in runs}
     found = {run.id: Progress(run, models[run.id], Counter(), Counter()) for run in runs}
     grouped = SLOT.c["run_id", "state", "problem"]
     for run_id, state, problem, count in database.rows(

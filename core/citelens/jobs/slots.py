@@ -8,10 +8,11 @@ from sqlalchemy import ColumnElement, Connection, bindparam, case, func, or_, se
 from citelens import clock, engines
 from citelens.calling import paid_call
 from citelens.calling.outcome import Outcome
-from citelens.engines import problems
 from citelens.errors import CitelensError, OverBudgetError
 from citelens.jobs import runs
 from citelens.model.calls import Origin
+from citelens.model.engines import model_spec
+from citelens.model.problems import MAYBE_BILLED, PASSING, Problem
 from citelens.store.ledger import give_up_on
 from citelens.store.preferences import read_preferences
 from citelens.store.setups import unpack_setup
@@ -23,7 +24,7 @@ MAX_ATTEMPTS = 4
 _PAUSING = frozenset(
     ["bad_key", "credentials", "forbidden", "location", "model", "no_search", "daily_quota", "no_quota"]
 )
-_WORTH_ANOTHER_ATTEMPT = problems.PASSING | problems.MAYBE_BILLED | {"web_page", "empty"}
+_WORTH_ANOTHER_ATTEMPT = PASSING | MAYBE_BILLED | {"web_page", "empty"}
 # From so many calls in a row with no answer, no more are sent than would reach the limit.
 _DOUBTFUL_STREAK = 3
 _LOOK_AGAIN_SECONDS = 0.25
@@ -116,9 +117,7 @@ class _Claim:
             transaction.execute(_UPDATE_RUN, {"run": self.run_id, "unanswered": streaks | {self.model: streak}})
         return streak
 
-    def _end_unanswered(
-        self, transaction: Connection, outcome: Outcome, problem: problems.Problem, attempts: int
-    ) -> None:
+    def _end_unanswered(self, transaction: Connection, outcome: Outcome, problem: Problem, attempts: int) -> None:
         pauses = problem.kind in _PAUSING
         if problem.kind != "withdrawn":
             pauses = self._count_streak(transaction, answered=False) >= runs.UNANSWERED_LIMIT or pauses
@@ -159,7 +158,7 @@ def fill_slot(workspace: Workspace, slot_id: int, worker: str) -> Outcome | None
     if work is None:
         return None
     setup = unpack_setup(work.body)
-    engine, model = setup.engine, engines.model_spec(setup.engine, setup.model)
+    engine, model = setup.engine, model_spec(setup.engine, setup.model)
     if runs.uses_gemini([model]) and not workspace.keeps_sources():
         runs.pause_run(workspace.db, work.run_id, "sources")
         return None

@@ -13,10 +13,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from citelens.analytics.repeats import Trial, domains_of, presence
 from citelens.calling.outcome import Outcome
-from citelens.engines.problems import LABELS, Problem
 from citelens.errors import StorageError
 from citelens.i18n import _
 from citelens.model.answer import Answer
+from citelens.model.problems import LABELS, Problem
 from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.prices import Price
 from citelens.render import table as cells

@@ -8,8 +8,8 @@ import streamlit as st
 from msgspec import Struct
 
 from citelens.analytics.selection import NO_PROMPT, Scope
-from citelens.engines.problems import LABELS
 from citelens.i18n import N_, _
+from citelens.model.problems import LABELS
 from citelens.render import table as cells
 from citelens.render.pieces import badge
 from citelens.render.spreadsheet import to_csv

@@ -7,13 +7,13 @@ import streamlit as st
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from citelens import engines
 from citelens.analytics.intervals import Change
 from citelens.analytics.repeats import Contrast, contrast
 from citelens.calling import held_sources
 from citelens.calling.bookkeeping import stored_request
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.engines import ENGINES
 from citelens.model.setup import Request
 from citelens.render import numbers
 from citelens.render import table as cells
@@ -151,7 +151,7 @@ def _side_by_side(visit: Visit, variants: Sequence[_Variant], key: str) -> None:
             if variant.replies:
                 with show_replies(visit, variant.replies, f"{key}:{letter}", variant.first)[1]:
                     # The code names the operator's project, which a viewer has no need to know.
-                    if visit.can_spend and request.prompt and request.engine in engines.ENGINES:
+                    if visit.can_spend and request.prompt and request.engine in ENGINES:
                         asking.show_code(visit, request, f"{key}:{letter}")
 
 

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from citelens import engines
-from citelens.engines.problems import Problem
 from citelens.i18n import _
+from citelens.model.engines import ENGINES
+from citelens.model.problems import Problem
 from citelens.ui import say
 from citelens.ui.keys import folded_key_form, try_connection
 from citelens.ui.models import forget_models
@@ -30,7 +31,7 @@ def connections(visit: Visit) -> None:
     settings = visit.workspace.settings
     served = engines.connected_engines(settings)
     with st.grid(4, min_column_width=230):
-        for name, engine in engines.ENGINES.items():
+        for name, engine in ENGINES.items():
             connection = engines.caller(name).connection(settings)
             with st.container(border=True, height="stretch"):
                 typed = name in visit.typed_keys

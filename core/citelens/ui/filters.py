@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from citelens import clock, engines
+from citelens import clock
 from citelens.analytics.selection import Facets, Grain, Selection, facets
 from citelens.analytics.snapshot import Snapshot
 from citelens.errors import SnapshotGoneError
 from citelens.i18n import N_, _
+from citelens.model.engines import engine_label
 from citelens.model.projects import TODO_PROJECT
 from citelens.store import prompts
 from citelens.ui import say, url
@@ -119,7 +120,7 @@ def filter_bar(visit: Visit, found: Facets, *, for_citations: bool) -> Selection
         "origin": (_("Origin"), ({"": _("Monitors and imports"), "all": _("All")} if usual else everything) | origins),
         "set": (_("Prompt set"), everything | sets),
         "tag": (_("Tag"), everything | {tag: tag for tag in prompts.prompts_by_tag(visit.db, TODO_PROJECT)}),
-        "engine": (_("Engine"), everything | {name: engines.engine_label(name) for name in found.engines}),
+        "engine": (_("Engine"), everything | {name: engine_label(name) for name in found.engines}),
         "model": (_("Model"), everything | {name: name for name in found.models}),
     }
     if for_citations:
@@ -151,7 +152,7 @@ def filters_in_force(visit: Visit, selection: Selection) -> dict[str, str]:
         _("Origin"): _(", ").join(_(ORIGIN_LABELS[origin]) for origin in selection.origins) or _("All"),
         _("Prompt set"): prompts.set_names(visit.db, TODO_PROJECT).get(selection.set_id or 0),
         _("Tag"): selection.tag,
-        _("Engine"): selection.engine and engines.engine_label(selection.engine),
+        _("Engine"): selection.engine and engine_label(selection.engine),
         _("Model"): selection.model,
         _("Prompts that name a brand"): _(_BRANDED[selection.branded]),
     }

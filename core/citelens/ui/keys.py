@@ -5,9 +5,10 @@ import streamlit as st
 from citelens import engines
 from citelens.engines import problems
 from citelens.engines.base import Connection
-from citelens.engines.problems import Problem
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.engines import ENGINES
+from citelens.model.problems import MAYBE_BILLED, Problem
 from citelens.ui import say
 from citelens.ui.models import forget_models, list_models
 from citelens.ui.session import Visit
@@ -19,7 +20,7 @@ def try_connection(connection: Connection) -> list[str] | Problem:
         return list_models(connection)
     except Exception as error:
         problem = problems.from_exception(error, connection.key)
-        return Problem("unreachable") if problem.kind in problems.MAYBE_BILLED else problem
+        return Problem("unreachable") if problem.kind in MAYBE_BILLED else problem
 
 
 def _use(visit: Visit, engine: str, key: str) -> None:
@@ -47,7 +48,7 @@ def key_form(visit: Visit, engine: str) -> None:
     name = f"key:{engine}:{st.session_state.get('keys_entered', 0)}"
     with st.form(name, border=False):
         typed = st.text_input(
-            _("{engine} API key", engine=engines.ENGINES[engine].label),
+            _("{engine} API key", engine=ENGINES[engine].label),
             type="password",
             autocomplete="off",
             key=f"{name}:typed",

@@ -17,6 +17,7 @@ from citelens import engines
 from citelens.engines.base import Connection
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.engines import ENGINES, model_spec, split_model
 from citelens.ui.session import Visit, on_its_own
 
 _LISTING_SECONDS = 15
@@ -68,11 +69,11 @@ def model_choices(visit: Visit, only: Sequence[str] | None = None) -> list[str]:
     """The default first. A listing that fails leaves each engine's usual model, and any name can be typed."""
     listings, usable = _listings(visit), visit.engines() if only is None else only
     default = visit.workspace.settings.model
-    choices = [default] if engines.split_model(default)[0] in usable or not usable else []
+    choices = [default] if split_model(default)[0] in usable or not usable else []
     for engine in usable:
         listing = listings.get(engine)
         names = listing.result() if listing and listing.done() and not listing.exception() else []
-        choices += (engines.model_spec(engine, name) for name in names or [engines.ENGINES[engine].default_model])
+        choices += (model_spec(engine, name) for name in names or [ENGINES[engine].default_model])
     return list(dict.fromkeys(choices))
 
 
@@ -109,7 +110,7 @@ def model_picker(visit: Visit, key: str, *, width: int | None = None) -> tuple[s
         width=width or "stretch",
         **_KEPT,
     )
-    return engines.split_model(_typed_name(_("Model name"), key, width) if spec == _ANOTHER else spec)
+    return split_model(_typed_name(_("Model name"), key, width) if spec == _ANOTHER else spec)
 
 
 def models_picker(visit: Visit, key: str, only: Sequence[str] | None = None, *, width: int | None = None) -> list[str]:
@@ -128,4 +129,4 @@ def models_picker(visit: Visit, key: str, only: Sequence[str] | None = None, *, 
     )
     typed = _typed_name(_("Model names, with commas between"), key, width) if _ANOTHER in chosen else ""
     names = [*(each for each in chosen if each != _ANOTHER), *typed.replace(",", " ").replace("、", " ").split()]
-    return list(dict.fromkeys(engines.model_spec(*engines.split_model(name)) for name in names))
+    return list(dict.fromkeys(model_spec(*split_model(name)) for name in names))

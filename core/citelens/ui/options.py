@@ -14,10 +14,10 @@ from msgspec import Struct
 
 from citelens import clock, engines
 from citelens.calling.paid_call import MAX_IMAGE_BYTES
-from citelens.engines.gemini import DEFAULT_RETRIEVAL_THRESHOLD
 from citelens.errors import CitelensError
 from citelens.i18n import N_, _
 from citelens.jobs.questions import MAX_REPEATS
+from citelens.model.engines import DEFAULT_RETRIEVAL_THRESHOLD
 from citelens.model.setup import Image, Request
 from citelens.text.domains import parse_site
 from citelens.ui import say

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from citelens import clock
-from citelens.engines.problems import Problem
 from citelens.i18n import _
+from citelens.model.problems import Problem
 from citelens.readers import files, framing
 from citelens.readers.saved import only_response, saved_response
 from citelens.readers.times import time_of

@@ -4,10 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from citelens import clock, engines
+from citelens import clock
 from citelens.calling.bookkeeping import stored_request
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.engines import model_spec
 from citelens.model.projects import TODO_PROJECT
 from citelens.model.setup import Request
 from citelens.store import budget
@@ -55,7 +56,7 @@ def _restore_form(visit: Visit) -> None:
         request = stored_request(found[0])
     else:
         return
-    st.session_state.update(prompt=request.prompt, model=engines.model_spec(request.engine, request.model))
+    st.session_state.update(prompt=request.prompt, model=model_spec(request.engine, request.model))
     restore_options(request)
 
 

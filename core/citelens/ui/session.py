@@ -15,6 +15,7 @@ from citelens.engines.base import Connection
 from citelens.errors import StorageError
 from citelens.i18n import LANGUAGES, _, language
 from citelens.model.access import LOCAL_AUTHOR, Actor, Role, Viewpoint
+from citelens.model.engines import ENGINES
 from citelens.store.database import Database
 from citelens.store.preferences import Preferences
 from citelens.store.schedules import set_time_zone
@@ -72,7 +73,7 @@ class Visit:
         served = engines.connected_engines(self.workspace.settings)
         return [
             name
-            for name, engine in engines.ENGINES.items()
+            for name, engine in ENGINES.items()
             if engine.is_installed and (name in served or name in self.typed_keys)
         ]
 

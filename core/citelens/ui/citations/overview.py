@@ -3,10 +3,10 @@
 import streamlit as st
 from msgspec.structs import replace
 
-from citelens import engines
 from citelens.analytics.citations import By, Standing
 from citelens.analytics.selection import Selection
 from citelens.i18n import _
+from citelens.model.engines import engine_label
 from citelens.render import numbers
 from citelens.render import table as cells
 from citelens.ui import asking, components, say, url
@@ -170,7 +170,7 @@ def by_engine(board: Board) -> None:
         return
     by = board.main
     for engine in board.facets.engines:
-        selection, label = replace(board.selection, engine=engine), engines.engine_label(engine)
+        selection, label = replace(board.selection, engine=engine), engine_label(engine)
         scope = board.scope(by, selection)
         if rows := leading_rows(scope, domain_search()):
             say.heading(label)

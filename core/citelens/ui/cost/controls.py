@@ -9,9 +9,10 @@ from unicodedata import normalize
 
 import streamlit as st
 
-from citelens import clock, engines
+from citelens import clock
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.engines import ENGINES, engine_label
 from citelens.pricing.prices import Override
 from citelens.render import table as cells
 from citelens.store.ledger import reprice
@@ -74,7 +75,7 @@ def _override_form(visit: Visit) -> None:
                 help=_("A name, or a pattern in which * stands for anything.").replace("*", r"\*"),
             ).strip()
             engine = st.selectbox(
-                _("Engine"), list(engines.ENGINES), None, engines.engine_label, placeholder=_("All"), filter_mode=None
+                _("Engine"), list(ENGINES), None, engine_label, placeholder=_("All"), filter_mode=None
             )
             effective = st.date_input(
                 _("From this day (Pacific time)"),
@@ -133,7 +134,7 @@ def price_list(visit: Visit, models: Sequence[str]) -> None:
             )
             names = (
                 each.model,
-                engines.engine_label(each.engine) if each.engine else _("All"),
+                engine_label(each.engine) if each.engine else _("All"),
                 each.effective.isoformat(),
             )
             rows.append(

@@ -11,8 +11,9 @@ from citelens.analytics.forecast import Course, Forecast, month_forecast
 from citelens.analytics.selection import Period
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Allowance, allowance_reset
-from citelens.engines import connection_name, split_model
+from citelens.engines import connection_name
 from citelens.i18n import _, ngettext
+from citelens.model.engines import split_model
 from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import to_nano
 from citelens.render import table as cells

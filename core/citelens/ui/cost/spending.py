@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from citelens import engines
 from citelens.analytics import spend
 from citelens.analytics.context import with_fact
 from citelens.analytics.selection import Facets, Period, bucket_last
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending, Spent, equals
-from citelens.engines.problems import LABELS
 from citelens.i18n import _
+from citelens.model.engines import engine_label
+from citelens.model.problems import LABELS
 from citelens.model.projects import TODO_PROJECT
 from citelens.render import numbers
 from citelens.render import table as cells
@@ -48,9 +48,7 @@ def _labels(visit: Visit, dimension: str, values: list[Any]) -> dict[Any, str]:
         return {0: _("(no set)")} | set_names(visit.db, TODO_PROJECT)
     if dimension == "origin":
         return {value: _(ORIGIN_LABELS[value]) for value in values}
-    return {
-        value: engines.engine_label(value) if dimension == "engine" else value or _("(unknown)") for value in values
-    }
+    return {value: engine_label(value) if dimension == "engine" else value or _("(unknown)") for value in values}
 
 
 def _spent_table(visit: Visit, label: str, found: list[tuple[str, bool, Spent]], *, at_list: bool) -> cells.Table:

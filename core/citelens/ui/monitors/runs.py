@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from citelens.engines.problems import LABELS, Problem
 from citelens.errors import CitelensError
 from citelens.i18n import N_, _
 from citelens.jobs import presence, runs
 from citelens.jobs.runs import Progress
+from citelens.model.problems import LABELS, Problem
 from citelens.model.projects import TODO_PROJECT
 from citelens.model.runs import OPEN_STATES
 from citelens.store import prompts
