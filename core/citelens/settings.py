@@ -26,6 +26,7 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: user_data_path("citelens", appauthor=False))
     database_url: SecretStr | None = None
+    project: str | None = None
     keep_sources: bool | None = None
     demo: bool = False
     model: str = "gemini-3.8-flash"

@@ -5,16 +5,17 @@ the role and the project against the database as it is now, since a page may hav
 then looks up by id or key, it must look up within `context.project`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import wraps
+from itertools import chain
 from typing import Concatenate, ParamSpec, TypeVar
 
 from citelens.errors import NotAllowedError, NotFoundError, StorageError
 from citelens.i18n import _
 from citelens.model.access import LOCAL_AUTHOR, Actor, Role, Viewpoint
-from citelens.model.projects import Project, ProjectState
+from citelens.model.projects import DEFAULT_PROJECT_ID, Project, ProjectState
 from citelens.store.database import Database
 from citelens.store.projects import limit_of, living_projects
 from citelens.text.lists import same_name
@@ -60,7 +61,7 @@ class Context:
         return Viewpoint(self.project.id, (self.actor.name, LOCAL_AUTHOR) if self.is_admin else (self.actor.name,))
 
 
-def _open_to(workspace: Workspace, actor: Actor) -> tuple[list[Project], bool]:
+def projects_open_to(workspace: Workspace, actor: Actor) -> tuple[list[Project], bool]:
     """The projects that the actor may see, and whether a limit chose them."""
     with workspace.db.read() as connection:
         limit = limit_of(connection, actor)
@@ -72,18 +73,32 @@ def _no_such_project() -> NotFoundError:
     return NotFoundError(_("There is no such project, or it is not open to you."))
 
 
+def named_among(projects: Sequence[Project], name_or_key: str) -> Project | None:
+    by_key = (each for each in projects if each.key == name_or_key)
+    by_name = (each for each in projects if same_name(each.name, name_or_key))
+    return next(chain(by_key, by_name), None)
+
+
+def default_among(projects: Sequence[Project]) -> Project | None:
+    """The workspace's first project, whatever it is called now, or the only one. Never a guess between clients."""
+    return next((each for each in projects if each.id == DEFAULT_PROJECT_ID or len(projects) == 1), None)
+
+
 def open_context(workspace: Workspace, actor: Actor, project: str | None) -> Context:
-    """`project` is a name or a key. With none, it is the oldest that the actor may see."""
-    projects, is_limited = _open_to(workspace, actor)
-    if project is not None:
-        projects = [each for each in projects if each.key == project or same_name(each.name, project)]
-    if not projects:
+    """`project` is a name or a key, or None for the default."""
+    projects, is_limited = projects_open_to(workspace, actor)
+    if found := default_among(projects) if project is None else named_among(projects, project):
+        return Context(workspace, actor, found, is_limited)
+    if actor.is_signed_in:
         raise _no_such_project()
-    return Context(workspace, actor, projects[0], is_limited)
+    names = ", ".join(f"“{each.name}”" for each in projects)
+    if project is None:
+        raise NotFoundError(_("Name a project with --project or CITELENS_PROJECT. There are: {names}.", names=names))
+    raise NotFoundError(_("There is no project called “{name}”. There are: {names}.", name=project, names=names))
 
 
 def _as_it_is_now(context: Context) -> Context:
-    projects, is_limited = _open_to(context.workspace, context.actor)
+    projects, is_limited = projects_open_to(context.workspace, context.actor)
     for project in projects:
         if project.id == context.project.id:
             return Context(context.workspace, context.actor, project, is_limited)

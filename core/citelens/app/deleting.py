@@ -6,10 +6,11 @@ from sqlalchemy import select
 
 from citelens.errors import CitelensError
 from citelens.i18n import _
-from citelens.jobs.scrubbing import owe_scrub, scrub_briefly
+from citelens.jobs.scrubbing import scrub_briefly
 from citelens.model.access import Role
 from citelens.store import calls
 from citelens.store.prompts import drop_if_unused
+from citelens.store.scrubs import owe_scrub
 from citelens.store.tables import CALL
 from citelens.workspace import Workspace
 

@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 from citelens.cli.confirming import Yes, confirm
-from citelens.cli.terminal import AsJson, progress_bar, say, say_json, say_table, settle_keeping, warn, workspace
+from citelens.cli.terminal import (
+    AsJson,
+    context_for,
+    progress_bar,
+    say,
+    say_json,
+    say_table,
+    settle_keeping,
+    warn,
+    workspace,
+)
 from citelens.errors import CitelensError, UnreadableError
 from citelens.i18n import _
 from citelens.readers.files import open_file
@@ -81,11 +91,11 @@ def _import(files: list[Path], time: str | None, model: str | None, as_json: boo
         with suppress(UnreadableError):
             # A pipe can be read only once, so it is taken to hold Gemini answers.
             if not path.is_file():
-                settle_keeping(space)
+                settle_keeping(context_for(None))
                 break
             with open_file(path) as file:
                 if holds_gemini(file):
-                    settle_keeping(space)
+                    settle_keeping(context_for(None))
 
     importer = Importer(space, time=time, model=model, no_time_advice=_("Or give one with --time."))
     total, before = sum(path.stat().st_size for path in paths), 0

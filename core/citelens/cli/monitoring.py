@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from citelens.cli.terminal import progress_bar, say, settle_keeping, warn, workspace
+from citelens.cli.terminal import context_for, progress_bar, say, settle_keeping, warn, workspace
 from citelens.errors import CitelensError, StorageError
 from citelens.i18n import _
 from citelens.model.projects import TODO_PROJECT
@@ -79,7 +79,7 @@ def _agree_on_cost(space: "Workspace", set_id: int, models: list[str], repeats: 
     from citelens.store.prompts import set_sizes
 
     if runs.uses_gemini(models):
-        settle_keeping(space)
+        settle_keeping(context_for(None))
     prompts = set_sizes(space.db, TODO_PROJECT).get(set_id, 0)
     runs.check_plan(space, prompts, models, repeats)
     cost = space.preferences().currency.show(runs.estimate_run(space, prompts, models, repeats))

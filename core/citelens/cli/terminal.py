@@ -81,17 +81,17 @@ def workspace() -> "Workspace":
 
 
 def context_for(project: str | None) -> "Context":
-    from citelens.app.context import open_context
-    from citelens.model.access import OPERATOR
+    from citelens.app.opening import open_for_operator
 
-    return open_context(workspace(), OPERATOR, project)
+    workspace()
+    return open_for_operator(project)
 
 
-def settle_keeping(space: "Workspace") -> None:
+def settle_keeping(context: "Context") -> None:
     """Has the operator decide, once, whether Gemini's sources are kept."""
-    from citelens.store.preferences import TERMS_EXPLANATION, TERMS_URL, set_preferences
+    from citelens.app.settings import TERMS_EXPLANATION, TERMS_URL, decide_keeping, keeps_sources
 
-    if space.keeps_sources() is not None:
+    if keeps_sources(context) is not None:
         return
     if not sys.stdin.isatty():
         raise CitelensError(
@@ -102,4 +102,4 @@ def settle_keeping(space: "Workspace") -> None:
             )
         )
     warn(f"{_(TERMS_EXPLANATION)}\n{TERMS_URL}")
-    set_preferences(space.db, keep_sources=typer.confirm(_("Keep Gemini's sources?"), default=None, err=True))
+    decide_keeping(context, typer.confirm(_("Keep Gemini's sources?"), default=None, err=True))

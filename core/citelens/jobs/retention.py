@@ -12,12 +12,13 @@ from citelens.analytics import sites
 from citelens.analytics.findings import Findings, analyse_new, rescan
 from citelens.errors import CitelensError
 from citelens.i18n import _
-from citelens.jobs.scrubbing import owe_scrub, scrub
+from citelens.jobs.scrubbing import scrub
 from citelens.model.monitoring import Brand
 from citelens.store import calls
 from citelens.store.believed_time import believed_time
 from citelens.store.database import Database, load
 from citelens.store.preferences import Preferences, read_preferences, write_preferences
+from citelens.store.scrubs import owe_scrub
 from citelens.store.tables import ALERT, CALL, FINDING
 from citelens.workspace import Workspace
 

@@ -5,29 +5,24 @@ for, so a scrub is owed for as long as the two differ: through a kill, and on ea
 Rewriting the tables is owed by the database as a whole, so that debt is a row in it.
 """
 
-import secrets
 import threading
 import time
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import Connection, exists, select
-
 from citelens.errors import StorageError
 from citelens.i18n import N_, _
 from citelens.private_files import OWNER_ONLY, remove_abandoned_drafts
-from citelens.store import old_rows
-from citelens.store.database import Database, save
+from citelens.store import old_rows, scrubs
+from citelens.store.database import Database
 from citelens.store.schema import upgrade_backups
-from citelens.store.tables import CALL, PREFERENCE, RUN, Preference
 from citelens.workspace import Workspace
 
 STILL_OWED = N_(
     "Traces of what was erased are still on disk, and Citelens will remove them as soon as it can. "
     "It waits for any program that is reading the database, and rewrites a large one only once a day."
 )
-_REWRITE_OWED = "rewrite_owed"
 _TRIES = 5
 _SECONDS_BETWEEN_TRIES = 0.1
 _PATIENCE_SECONDS = 3
@@ -38,24 +33,13 @@ _scrubbing = threading.Lock()
 _next_background_scrub: dict[Path, float] = {}
 
 
-def owe_scrub(connection: Connection, *, routine: bool = False) -> None:
-    """Call it inside every transaction that erases text or sources. `routine`: nobody asked for this erasure."""
-    mark = f'"{secrets.token_hex(8)}"'
-    save(connection, Preference(name=old_rows.ERASURE_MARK, value=mark))
-    # A rewrite locks PostgreSQL's readers out, which must not happen as a matter of course.
-    if connection.dialect.name == "sqlite" or not routine:
-        save(connection, Preference(name=_REWRITE_OWED, value=mark))
-
-
 def _debts(workspace: Workspace) -> tuple[str | None, str | None]:
     """The marks that this folder has yet to be scrubbed for, and the tables to be rewritten for."""
-    names = (old_rows.ERASURE_MARK, _REWRITE_OWED)
-    marks = {row.name: row.value for row in workspace.db.rows(select(PREFERENCE).where(PREFERENCE.c.name.in_(names)))}
-    mark = marks.get(old_rows.ERASURE_MARK)
+    mark, rewrite_mark = scrubs.marks(workspace.db)
     with suppress(OSError):
         if mark and (workspace.home / "scrubbed").read_bytes() == mark.encode():
             mark = None
-    return mark, marks.get(_REWRITE_OWED)
+    return mark, rewrite_mark
 
 
 def is_owed(workspace: Workspace) -> bool:
@@ -88,8 +72,7 @@ def _may_rewrite_slowly(database: Database, last_rewrite: Path) -> bool:
     """Once a day, and not while answers are being bought, since they could not be stored meanwhile."""
     if last_rewrite.exists() and abs(time.time() - last_rewrite.stat().st_mtime) < _SECONDS_BETWEEN_SLOW_REWRITES:
         return False
-    is_buying = exists().where(CALL.c.status == "pending") | exists().where(RUN.c.state == "running")
-    return not database.value(select(is_buying))
+    return not scrubs.is_buying_answers(database)
 
 
 def _rewrite_tables(workspace: Workspace, mark: str) -> bool:
@@ -105,7 +88,7 @@ def _rewrite_tables(workspace: Workspace, mark: str) -> bool:
             return False
     elif is_quick:  # a large PostgreSQL is left to its operator, who can choose the hour
         old_rows.rewrite(database)
-    database.change(PREFERENCE.delete().where(PREFERENCE.c.name == _REWRITE_OWED, PREFERENCE.c.value == mark))
+    scrubs.note_rewritten(database, mark)
     return True
 
 

@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from citelens.model.units import Nano
 
+DEFAULT_PROJECT_ID = 1  # the one that every workspace starts with
+MAX_NAME_LENGTH = 60
+
 
 class ProjectState(StrEnum):
     ACTIVE = "active"

@@ -9,7 +9,6 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from citelens import clock
-from citelens.jobs.scrubbing import owe_scrub
 from citelens.model.answer import Answer
 from citelens.model.imports import Import
 from citelens.model.projects import TODO_PROJECT
@@ -17,6 +16,7 @@ from citelens.pricing.estimate import assumed
 from citelens.store import calls, fingerprints
 from citelens.store.database import insert_many, save
 from citelens.store.prompts import drop_if_unused, store_prompts
+from citelens.store.scrubs import owe_scrub
 from citelens.store.tables import CALL, FINDING, HELD
 from citelens.transfer.exporting import Exported, restore_calls
 from citelens.transfer.matching import match

@@ -5,11 +5,11 @@ from sqlalchemy import bindparam, exists, func, select
 
 from citelens.errors import CitelensError
 from citelens.i18n import _, ngettext
-from citelens.jobs.scrubbing import owe_scrub
 from citelens.model.access import Role
 from citelens.store import calls
 from citelens.store.database import Database
 from citelens.store.prompts import drop_if_unused
+from citelens.store.scrubs import owe_scrub
 from citelens.store.tables import CALL, EXCHANGED, FINDING, HELD, IMPORT
 from citelens.transfer import configuration
 

@@ -1,6 +1,7 @@
 """Who is looking, at which workspace, in what language. Every page starts here, so every page is gated."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache, wraps
 from typing import ParamSpec
@@ -9,8 +10,9 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from citelens import clock, engines
-from citelens.app.context import Context, open_context
-from citelens.demo.opening import open_demo
+from citelens.app import settings as app_settings
+from citelens.app.context import Context
+from citelens.app.opening import open_for_visitor
 from citelens.engines.base import Connection
 from citelens.errors import StorageError
 from citelens.i18n import LANGUAGES, _, language
@@ -18,10 +20,9 @@ from citelens.model.access import LOCAL_AUTHOR, Actor, Role, Viewpoint
 from citelens.model.engines import ENGINES
 from citelens.store.database import Database
 from citelens.store.preferences import Preferences
-from citelens.store.schedules import set_time_zone
 from citelens.ui import gate, say
 from citelens.ui.gate import server_settings as server_settings
-from citelens.workspace import Workspace, open_workspace
+from citelens.workspace import Workspace
 
 LANGUAGE_COOKIE = "citelens_language"
 P = ParamSpec("P")
@@ -110,28 +111,23 @@ def _shows_demo() -> bool:
 def visit() -> Visit:
     choose_language()
     author, role, signed_in = gate.identify()
-    settings = server_settings()
-    if settings.demo or _shows_demo():
-        with st.spinner(_("Preparing the sample workspace…")):
-            workspace = open_demo(settings)
-    else:
-        workspace = open_workspace(settings)
+    settings, actor = server_settings(), Actor(author, role)
+    demo = settings.demo or _shows_demo()
     try:
-        preferences = workspace.preferences()
-        zone = st.context.timezone
-        if preferences.time_zone is None and role is Role.ADMIN and zone and zone in time_zones():
-            set_time_zone(workspace.db, zone)
-            preferences = workspace.preferences()
+        with st.spinner(_("Preparing the sample workspace…")) if demo else nullcontext():
+            context = open_for_visitor(settings, actor, st.query_params.get("project") or None, demo=demo)
+        preferences, zone = app_settings.preferences(context), st.context.timezone
+        if preferences.time_zone is None and context.is_admin and zone and zone in app_settings.time_zones():
+            app_settings.set_time_zone(context, zone)
+            preferences = app_settings.preferences(context)
     except StorageError as error:
         # A paid answer that is on screen stays there while the database is away.
         if "preferences" not in st.session_state:
             raise
-        return Visit(
-            workspace, st.session_state["preferences"], author, role, signed_in, st.session_state["context"], str(error)
-        )
-    st.session_state["preferences"] = preferences
-    context = st.session_state["context"] = open_context(workspace, Actor(author, role), None)
-    return Visit(workspace, preferences, author, role, signed_in, context)
+        context = st.session_state["context"]
+        return Visit(context.workspace, st.session_state["preferences"], author, role, signed_in, context, str(error))
+    st.session_state.update(preferences=preferences, context=context)
+    return Visit(context.workspace, preferences, author, role, signed_in, context)
 
 
 def switch_demo(on: bool) -> None:

@@ -2,10 +2,29 @@
 
 from collections.abc import Callable, Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
 from citelens.i18n import language
+
+# The parameters that say which workspace and project a page shows.
+PLACE = ("demo", "project")
+
+
+def place() -> dict[str, str]:
+    return {name: st.query_params[name] for name in PLACE if name in st.query_params}
+
+
+def link(page: str, **parameters: str) -> str:
+    """A relative address of a page, like "history", in the same project. For HTML and Markdown links."""
+    query = urlencode(parameters | place())
+    return f"{page or './'}?{query}" if query else page or "./"
+
+
+def replace_all(**parameters: str) -> None:
+    """Drops every other parameter, but stays in the project."""
+    st.query_params.from_dict(parameters | place())
 
 
 def put(name: str, value: str | None, default: str | None = None) -> None:
