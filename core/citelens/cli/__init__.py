@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from citelens.cli import answers, brands, budget, data, doctor, monitoring, prompts, reports, serving
+from citelens.cli import answers, brands, budget, data, doctor, prompts, reports, run, serving, worker
 from citelens.cli.terminal import warn
 from citelens.errors import CitelensError
 from citelens.private_files import make_new_files_private
@@ -18,8 +18,8 @@ app.command()(serving.demo)
 app.command()(answers.ask)
 app.command()(answers.inspect)
 app.command()(doctor.doctor)
-app.command()(monitoring.run)
-app.command()(monitoring.worker)
+app.command()(run.run)
+app.command()(worker.worker)
 app.command()(budget.budget)
 app.command("import")(data.import_files)
 app.command()(data.export)

@@ -1,6 +1,5 @@
-"""Commands about runs and the worker."""
+"""The command that asks a prompt set, and waits for the answers."""
 
-import signal
 import sys
 import threading
 import time
@@ -10,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from citelens.cli.stopping import stop_signals
 from citelens.cli.terminal import context_for, progress_bar, say, settle_keeping, warn, workspace
 from citelens.errors import CitelensError, StorageError
 from citelens.i18n import _
 from citelens.model.projects import TODO_PROJECT
-from citelens.signals import hang_up_signals
 
 if TYPE_CHECKING:
     from citelens.jobs.worker import Worker
@@ -30,26 +29,12 @@ def _working(serving: "Worker", run_id: int | None = None) -> Iterator[threading
     """Gives an event that a signal to stop sets. The calls in flight then finish; a second Ctrl-C cancels them."""
     from citelens.calling import paid_call
 
-    interrupted = threading.Event()
-
-    def interrupt(number: int, _frame: object) -> None:
-        if not interrupted.is_set():
-            interrupted.set()
-            with suppress(OSError):  # the terminal may be what has gone
-                warn(_("Stopping, once the calls in flight have ended. Press Ctrl-C again to cancel them."))
-        elif number in (signal.SIGINT, signal.SIGTERM):  # a closing terminal can hang up twice
-            signal.signal(number, signal.SIG_DFL)
-            threading.Thread(target=paid_call.cancel_all).start()
-
-    numbers = (signal.SIGINT, signal.SIGTERM, *hang_up_signals())
-    handlers = {number: signal.signal(number, interrupt) for number in numbers}
-    serving.start(run_id)
-    try:
-        yield interrupted
-    finally:
-        serving.stop()
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+    with stop_signals(paid_call.cancel_all) as interrupted:
+        serving.start(run_id)
+        try:
+            yield interrupted
+        finally:
+            serving.stop()
 
 
 def _tell_of_open_runs(space: "Workspace", set_id: int) -> None:
@@ -183,17 +168,3 @@ def run(
         causes = ", ".join(f"{_(LABELS[kind])} {count}" for kind, count in progress.failures.most_common())
         warn(_("Some calls failed ({causes}); --retry-failed asks them again.", causes=causes))
         raise typer.Exit(EXIT_SOME_FAILED)
-
-
-def worker(concurrency: Concurrency = None) -> None:
-    """Serve schedules and queued runs, until stopped."""
-    from citelens import engines
-    from citelens.jobs.worker import Worker
-
-    space = workspace()
-    if not engines.connected_engines(space.settings):
-        raise CitelensError(_("A worker needs a key; set GEMINI_API_KEY, or another engine's."))
-    with _working(Worker(space, concurrency=concurrency)) as interrupted:
-        say(_("Serving schedules and runs. Ctrl-C stops."))
-        while not interrupted.wait(0.5):
-            continue
