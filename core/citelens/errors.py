@@ -13,6 +13,14 @@ class OverBudgetError(CitelensError):
     """A cap refused a call before anything was spent."""
 
 
+class OverProjectCapError(OverBudgetError):
+    """It was the project's own cap, and not the workspace's."""
+
+
+class ProjectClosedError(OverBudgetError):
+    """The project was archived or deleted, so it may spend nothing."""
+
+
 class StorageError(CitelensError):
     """The database or the disk refused."""
 

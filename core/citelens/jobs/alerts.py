@@ -18,6 +18,7 @@ from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.i18n import _
 from citelens.jobs.runs import pause_message
+from citelens.model.budget import Cap
 from citelens.model.monitoring import Alert
 from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import Currency
@@ -52,7 +53,7 @@ def describe(alert: Alert, currency: Currency) -> str:
         case "searches":
             return _("Searches per prompt rose from {before:.1f} to {now:.1f} in the last 7 days.", **values)
         case "budget":
-            return budget.Cap(values["period"], date.min, values["limit"], values["used"]).describe(currency)
+            return Cap(values["period"], date.min, values["limit"], values["used"]).describe(currency)
     if "reason" in values:
         return _("The run of “{set}” is paused. {why}", set=values["set"], why=pause_message(values["reason"]))
     return _("The run of “{set}” ended with failed calls: {failed}.", **values)

@@ -1,74 +1,104 @@
-"""Monthly and daily caps on live calls, at list price, in the workspace's time zone."""
+"""Monthly and daily caps on live calls, at list price, in the workspace's time zone.
 
-from datetime import date, timedelta
+A call must fit under the workspace's caps and under its project's own. One statement reads all four, so that the
+transaction that reserves a call stays short.
+"""
 
-from msgspec import Struct
-from sqlalchemy import Connection, bindparam, case, func, select
+from collections.abc import Mapping
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, Connection, bindparam, case, exists, func, select
 
 from citelens import clock
-from citelens.errors import OverBudgetError
+from citelens.errors import OverBudgetError, OverProjectCapError, ProjectClosedError
 from citelens.i18n import _
+from citelens.model.budget import Cap, CapPeriod
+from citelens.model.projects import ProjectState
 from citelens.pricing.money import Currency, to_nano
 from citelens.store.calls import QUARTER
 from citelens.store.database import insert
 from citelens.store.preferences import Preferences
-from citelens.store.tables import SPEND
+from citelens.store.tables import ACCESS_LIMIT, PROJECT, SPEND
 
-WARNING_LEVEL = 0.8
+_OWN_CAP = {CapPeriod.MONTH: PROJECT.c.monthly_cap_nano, CapPeriod.DAY: PROJECT.c.daily_cap_nano}
 
-_SPENT = select(
-    func.coalesce(func.sum(SPEND.c.nano), 0),
-    func.coalesce(func.sum(case((SPEND.c.quarter >= bindparam("today"), SPEND.c.nano))), 0),
-).where(
-    SPEND.c.quarter >= bindparam("month"),
+
+def _spent(period: CapPeriod, *where: ColumnElement[bool]) -> ColumnElement[int]:
     # A clock that was once set ahead has left spend in the future.
-    SPEND.c.quarter < bindparam("tomorrow"),
-)
+    so_far = (SPEND.c.quarter >= bindparam(period.value), SPEND.c.quarter < bindparam("tomorrow"))
+    return select(func.coalesce(func.sum(SPEND.c.nano), 0)).where(*so_far, *where).scalar_subquery()
 
 
-class Cap(Struct):
-    period: str  # month or day
-    since: date
-    limit: int
-    used: int  # includes what calls in flight have reserved
+def _own_spent(period: CapPeriod) -> ColumnElement[int]:
+    """Not added up at all for a project that has no such cap."""
+    return case((_OWN_CAP[period].is_not(None), _spent(period, SPEND.c.project_id == bindparam("project"))))
 
-    @property
-    def left(self) -> int:
-        return max(self.limit - self.used, 0)
 
-    @property
-    def nearly_spent(self) -> bool:
-        return self.used >= self.limit * WARNING_LEVEL
+_STANDING = select(
+    PROJECT.c.name,
+    PROJECT.c.state,
+    select(func.count()).select_from(PROJECT.alias()).scalar_subquery().label("projects"),
+    *PROJECT.c["monthly_cap_nano", "daily_cap_nano"],
+    _own_spent(CapPeriod.MONTH).label("own_month"),
+    _own_spent(CapPeriod.DAY).label("own_day"),
+    _spent(CapPeriod.MONTH).label("month"),
+    _spent(CapPeriod.DAY).label("day"),
+).where(PROJECT.c.id == bindparam("project"))
 
-    def describe(self, currency: Currency) -> str:
-        amounts = {"used": currency.show(self.used), "limit": currency.show(self.limit)}
-        if self.period == "month":
-            return _("{used} of the {limit} monthly cap is used.", **amounts)
-        return _("{used} of the {limit} daily cap is used.", **amounts)
+
+def _standing(connection: Connection, project_id: int, preferences: Preferences, now: int) -> tuple[bool, list[Cap]]:
+    """Whether the project may spend at all, and its caps."""
+    today = clock.day_of(now, preferences.zone)
+    starts = {"month": today.replace(day=1), "day": today, "tomorrow": today + timedelta(days=1)}
+    quarters = {name: clock.day_start(day, preferences.zone) // QUARTER for name, day in starts.items()}
+    row = connection.execute(_STANDING, quarters | {"project": project_id}).one()
+    own = ((CapPeriod.MONTH, row.monthly_cap_nano, row.own_month), (CapPeriod.DAY, row.daily_cap_nano, row.own_day))
+    top = ((CapPeriod.MONTH, preferences.monthly_cap, row.month), (CapPeriod.DAY, preferences.daily_cap, row.day))
+    found = [Cap(period, starts[period], nano, int(used), row.name) for period, nano, used in own if nano is not None]
+    found += [
+        Cap(period, starts[period], to_nano(usd), int(used), is_shared=row.projects > 1)
+        for period, usd, used in top
+        if usd is not None
+    ]
+    return row.state == ProjectState.ACTIVE, found
 
 
 def caps(connection: Connection, project_id: int, preferences: Preferences, now: int) -> list[Cap]:
-    today = clock.day_of(now, preferences.zone)
-    starts = {"month": today.replace(day=1), "today": today, "tomorrow": today + timedelta(days=1)}
-    quarters = {name: clock.day_start(day, preferences.zone) // QUARTER for name, day in starts.items()}
-    this_month, this_day = connection.execute(_SPENT, quarters).one()
-    periods = (
-        ("month", starts["month"], preferences.monthly_cap, this_month),
-        ("day", today, preferences.daily_cap, this_day),
-    )
-    return [Cap(period, since, to_nano(cap), int(used)) for period, since, cap, used in periods if cap is not None]
+    """The project's own, then the workspace's, which not everyone may see."""
+    return _standing(connection, project_id, preferences, now)[1]
 
 
-def check(connection: Connection, project_id: int, preferences: Preferences, now: int, estimate: int) -> None:
-    for cap in caps(connection, project_id, preferences, now):
+def check(connection: Connection, project_id: int, preferences: Preferences, now: int, estimate: int) -> int | None:
+    """Raises unless the estimate fits. Returns how much more would fit, or None if there is no cap."""
+    is_active, found = _standing(connection, project_id, preferences, now)
+    if not is_active:
+        raise ProjectClosedError(_("This project is archived or deleted, so it spends nothing."))
+    for cap in found:
         if cap.used + estimate > cap.limit:
-            raise OverBudgetError(
-                _(
-                    "Stopped by the budget: {state} This needs about {estimate}; raise the cap on the Cost page.",
-                    state=cap.describe(preferences.currency),
-                    estimate=preferences.currency.show(estimate),
-                )
-            )
+            raise _refusal(connection, cap, estimate, preferences.currency)
+    return min((cap.left - estimate for cap in found), default=None)
+
+
+def _refusal(connection: Connection, cap: Cap, estimate: int, currency: Currency) -> OverBudgetError:
+    """Its words may reach anyone in the project. So once anyone is limited, they hold none of the workspace's sums."""
+    if cap.project is not None or not connection.scalar(select(exists().select_from(ACCESS_LIMIT))):
+        state = cap.describe(currency)
+    elif cap.period is CapPeriod.MONTH:
+        state = _("The workspace's monthly cap leaves too little.")
+    else:
+        state = _("The workspace's daily cap leaves too little.")
+    message = _(
+        "Stopped by the budget: {state} This needs about {estimate}; an admin can raise the cap on the Cost page.",
+        state=state,
+        estimate=currency.show(estimate),
+    )
+    return OverBudgetError(message) if cap.project is None else OverProjectCapError(message)
+
+
+def set_project_caps(connection: Connection, project_id: int, limits: Mapping[CapPeriod, int | None]) -> None:
+    if limits:
+        values = {_OWN_CAP[period].name: nano for period, nano in limits.items()}
+        connection.execute(PROJECT.update().where(PROJECT.c.id == project_id).values(values))
 
 
 def charge(connection: Connection, project_id: int, at: int, nano: int) -> None:
