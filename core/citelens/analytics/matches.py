@@ -7,16 +7,13 @@ from msgspec import Struct
 from citelens.i18n import _
 from citelens.model.access import Viewpoint
 from citelens.model.monitoring import Brand
-from citelens.model.projects import TODO_PROJECT
-from citelens.store import history
 from citelens.store.database import Database
-from citelens.store.tables import CALL, PROMPT
+from citelens.store.brands import latest_answers
 from citelens.text.layout import lay_out, visible_text
 from citelens.text.mentions import Scanner
 from citelens.text.names import Span
 from citelens.text.passage import Passage
 
-LATEST_ANSWERS = 1_000
 _EXAMPLES = 5
 _CONTEXT = 40
 
@@ -68,17 +65,12 @@ def _longest(spans: Iterable[Span]) -> list[Span]:
     return kept
 
 
-def matches(database: Database, brand: Brand, authors: tuple[str, ...] | None, latest: int = LATEST_ANSWERS) -> Matches:
-    """Reads only the answers that `authors` may see."""
-    query = history.with_prompts(Viewpoint(TODO_PROJECT, authors or (), authors is None)).with_only_columns(
-        CALL.c.text, PROMPT.c.text.label("prompt")
-    )
-    query = query.where(CALL.c.status == "complete", CALL.c.removed.is_(None), CALL.c.text.is_not(None))
-    rows = database.rows(query.order_by(CALL.c.at.desc(), CALL.c.id.desc()).limit(latest))
+def matches(database: Database, brand: Brand, viewpoint: Viewpoint, latest: int) -> Matches:
+    answers = latest_answers(database, viewpoint, latest)
     scanner, mentioning = Scanner([brand]), 0
     spellings: dict[str, Spelling] = {}
-    for row in rows:
-        passage = Passage(visible_text(lay_out(row.text)))
+    for _prompt, answer in answers:
+        passage = Passage(visible_text(lay_out(answer)))
         examples = [_example(passage.written, *span) for span in _longest(scanner.mentions(passage))]
         mentioning += bool(examples)
         # Each answer gives its first example of a spelling, so that the examples come from different answers.
@@ -87,6 +79,6 @@ def matches(database: Database, brand: Brand, authors: tuple[str, ...] | None, l
             spelling.answers += 1
             if len(spelling.examples) < _EXAMPLES and example not in spelling.examples:
                 spelling.examples.append(example)
-    prompts = dict.fromkeys(row.prompt for row in rows if row.prompt)
+    prompts = dict.fromkeys(prompt for prompt, _answer in answers if prompt)
     ranked = sorted(spellings.values(), key=lambda each: (-each.answers, each.text))
-    return Matches(len(rows), mentioning, ranked, list(filter(scanner.is_branded, prompts)))
+    return Matches(len(answers), mentioning, ranked, list(filter(scanner.is_branded, prompts)))

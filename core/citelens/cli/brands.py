@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from citelens.cli.terminal import AsJson, say, say_json, say_table, warn, workspace
-from citelens.errors import CitelensError
+from citelens.cli.terminal import AsJson, InProject, context_for, say, say_json, say_table, warn
+from citelens.errors import NotFoundError
 from citelens.i18n import _
-from citelens.model.projects import TODO_PROJECT
 
 if TYPE_CHECKING:
     from citelens.model.monitoring import Brand
@@ -33,32 +32,36 @@ def add(
     domain: Annotated[list[str] | None, typer.Option(help="A domain, subdomain or path. Repeat for more.")] = None,
     alias: Annotated[list[str] | None, typer.Option(help="Another name it goes by. Repeat, or use commas.")] = None,
     own: Annotated[bool, typer.Option("--own", help="It is ours.")] = False,
+    project: InProject = None,
 ) -> None:
     """Track a brand, or add domains and aliases to one. It applies to all history."""
-    from citelens.store.brands import brand_named, save_brand, split_sites
+    from citelens.app.brands import add_or_extend_brand, find_brand, split_sites
     from citelens.text.domains import explain_part, parts_of_domains
 
-    database = workspace().db
-    before = brand_named(database, TODO_PROJECT, name)
+    context = context_for(project)
+    try:
+        before = find_brand(context, name)
+    except NotFoundError:
+        before = None
     if not (before or domain):
         raise typer.BadParameter(_("a new brand needs one"), param_hint="--domain")
-    brand = save_brand(database, TODO_PROJECT, name, domain or (), alias or (), own=own)
+    brand = add_or_extend_brand(context, name, domain or (), alias or (), own=own)
     if before:
         say(_additions(before, brand))
     say(_("Tracking {name}: {sites}", name=brand.name, sites=", ".join(brand.sites)))
     for site in parts_of_domains(brand.sites):
         if str(site) in split_sites(domain or ()):
-            command = shlex.join(["citelens", "brands", "add", brand.name, "--domain", site.domain])
+            command = shlex.join(["citelens", "brands", "add", brand.name, "--domain", site.domain, *(["--project", project] if project else [])])
             warn(explain_part(site))
             warn(_("If all of {domain} is this brand's, run: {command}", domain=site.domain, command=command))
 
 
 @app.command("list")
-def list_brands(as_json: AsJson = False) -> None:
+def list_brands(as_json: AsJson = False, project: InProject = None) -> None:
     """List the tracked brands."""
-    from citelens.store.brands import tracked_brands
+    from citelens.app.brands import tracked_brands
 
-    brands = tracked_brands(workspace().db, TODO_PROJECT)
+    brands = tracked_brands(context_for(project))
     if as_json:
         say_json(
             [
@@ -85,13 +88,13 @@ def show_matches(
     name: str,
     latest: Annotated[int, typer.Option(min=1, max=10**6, help="How many of the latest answers to search.")] = 1_000,
     as_json: AsJson = False,
+    project: InProject = None,
 ) -> None:
     """Show which spellings count as mentions of a brand, with examples, and which prompts name it."""
-    from citelens.analytics.matches import matches
-    from citelens.store.brands import find_brand
+    from citelens.app.brands import find_brand, find_matches
 
-    database = workspace().db
-    found = matches(database, find_brand(database, TODO_PROJECT, name), None, latest)
+    context = context_for(project)
+    found = find_matches(context, find_brand(context, name).id, latest=latest)
     if as_json:
         spellings = [
             {"text": each.text, "answers": each.answers, "examples": list(map(str, each.examples))}
@@ -116,17 +119,13 @@ def exclude(
     name: str,
     phrases: Annotated[list[str], typer.Argument(help='Such as "Zoom in", or one spelling exactly as it is written.')],
     undo: Annotated[bool, typer.Option("--undo", help="Count them again.")] = False,
+    project: InProject = None,
 ) -> None:
     """Stop counting a brand's name as a mention in these phrases. It applies to all history."""
-    from citelens.store.brands import edit_brand, find_brand
-    from citelens.text.lists import split_list
+    from citelens.app.brands import exclude_phrases, find_brand
 
-    database = workspace().db
-    brand, phrases = find_brand(database, TODO_PROJECT, name), split_list(phrases)
-    if undo and (unknown := [each for each in phrases if each not in brand.exclusions]):
-        raise CitelensError(_("“{phrase}” is not excluded for {name}.", phrase=unknown[0], name=brand.name))
-    wanted = [each for each in brand.exclusions if each not in phrases] if undo else [*brand.exclusions, *phrases]
-    brand = edit_brand(database, TODO_PROJECT, brand, exclusions=wanted)
+    context = context_for(project)
+    brand = exclude_phrases(context, find_brand(context, name).id, phrases, undo=undo)
     if brand.exclusions:
         say(_("Excluded for {name}: {phrases}", name=brand.name, phrases=", ".join(brand.exclusions)))
     else:
@@ -135,15 +134,15 @@ def exclude(
 
 @app.command()
 def remove(
-    name: str, yes: Annotated[bool, typer.Option("--yes", help="Do not ask, even on a terminal.")] = False
+    name: str, yes: Annotated[bool, typer.Option("--yes", help="Do not ask, even on a terminal.")] = False, project: InProject = None
 ) -> None:
     """Stop tracking a brand. No answer is deleted."""
-    from citelens.store.brands import find_brand, removal_warning, remove_brand
+    from citelens.app.brands import find_brand, removal_warning, remove_brand
 
-    database = workspace().db
-    brand = find_brand(database, TODO_PROJECT, name)
+    context = context_for(project)
+    brand = find_brand(context, name)
     if sys.stdin.isatty() and not yes:
         warn(removal_warning(brand))
         typer.confirm(_("Stop tracking it?"), abort=True, err=True)
-    remove_brand(database, TODO_PROJECT, brand)
+    remove_brand(context, brand.id)
     say(_("No longer tracking {name}.", name=brand.name))

@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 from citelens.cli.confirming import Yes, confirm
-from citelens.cli.terminal import AsJson, say, say_json, say_table, workspace
+from citelens.cli.terminal import AsJson, InProject, context_for, say, say_json, say_table
 from citelens.errors import CitelensError
 from citelens.i18n import _
-from citelens.model.projects import TODO_PROJECT
 from citelens.readers.files import open_file
 
 app = typer.Typer(help="Keep sets of prompts to monitor.")
@@ -23,9 +22,10 @@ def add(
     header: Annotated[int | None, typer.Option(min=0, help="The header's line number; 0 if there is none.")] = None,
     sheet: Annotated[str | None, typer.Option(help="The name of the sheet, in a workbook.")] = None,
     whole_lines: Annotated[bool, typer.Option("--whole-lines", help="Do not split lines into columns.")] = False,
+    project: InProject = None,
 ) -> None:
     """Add prompts from a text, CSV, TSV or xlsx file. Stops if it is not clear where they are."""
-    from citelens.store.prompts import save_set
+    from citelens.app.prompts import add_prompts
     from citelens.transfer.prompt_files import DoubtError, read_prompt_file
     from citelens.transfer.sheets import MAX_FILE_BYTES
 
@@ -38,7 +38,7 @@ def add(
     except DoubtError as doubt:
         how = _("Say which with --column HEADING, --header LINE (0 for none), --sheet NAME or --whole-lines.")
         raise CitelensError(f"{doubt} {how}") from doubt
-    added = save_set(workspace().db, TODO_PROJECT, set_name, found.prompts)
+    added = add_prompts(context_for(project), set_name, found.prompts).new
     duplicates = found.duplicates + len(found.prompts) - added
     say(
         _("Added {added:,} to “{name}”; duplicates: {duplicates:,}.", added=added, name=set_name, duplicates=duplicates)
@@ -46,14 +46,14 @@ def add(
 
 
 @app.command()
-def remove(name: str, yes: Yes = False) -> None:
+def remove(name: str, yes: Yes = False, project: InProject = None) -> None:
     """Delete a set, with its schedules, and stop its run. Past answers stay."""
-    from citelens.store import prompts
+    from citelens.app import prompts
 
-    database = workspace().db
-    set_id = prompts.find_set(database, TODO_PROJECT, name)
-    confirm(prompts.deletion_warning(prompts.open_runs(database, set_id)), yes)
-    prompts.delete_set(database, TODO_PROJECT, set_id)
+    context = context_for(project)
+    set_id = prompts.find_set(context, name)
+    confirm(prompts.plan_deletion(context, set_id).warning, yes)
+    prompts.delete_set(context, set_id)
     say(_("Deleted."))
 
 
@@ -61,21 +61,20 @@ def remove(name: str, yes: Yes = False) -> None:
 def list_prompts(
     set_name: Annotated[str | None, typer.Option("--set", help="Without it, lists the sets.")] = None,
     as_json: AsJson = False,
+    project: InProject = None,
 ) -> None:
     """List a set's prompts."""
-    from citelens.store import prompts
+    from citelens.app import prompts
 
-    database = workspace().db
+    context = context_for(project)
     if set_name is None:
-        sizes = prompts.set_sizes(database, TODO_PROJECT)
-        names = prompts.set_names(database, TODO_PROJECT)
-        sets = [{"name": name, "prompts": sizes[set_id]} for set_id, name in names.items() if set_id in sizes]
+        sets = [{"name": each.name, "prompts": each.size} for each in prompts.list_sets(context)]
         if as_json:
             say_json(sets)
         else:
             say_table((_("Prompt set"), _("Prompts")), ([str(value) for value in each.values()] for each in sets))
         return
-    found = prompts.prompts_in(database, TODO_PROJECT, prompts.find_set(database, TODO_PROJECT, set_name))
+    found = prompts.prompts_in(context, prompts.find_set(context, set_name))
     if as_json:
         say_json(found)
     else:

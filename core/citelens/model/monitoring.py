@@ -6,6 +6,12 @@ from msgspec import Struct
 
 from citelens.model.units import Time
 
+UNWANTED = "unwanted"  # the one category with a meaning: its domains are flagged in every view
+MAX_SET_SIZE = 20_000
+MAX_SET_NAME_LENGTH = 100
+MAX_REPEATS = 50
+LAST_DAY_OF_MONTH = 0
+
 
 class Brand(Struct, kw_only=True):
     id: int = 0
@@ -22,6 +28,14 @@ class PromptSet(Struct, kw_only=True):
     id: int = 0
     project_id: int
     name: str
+
+
+class ListedSet(Struct, frozen=True):
+    """A prompt set that has not been deleted."""
+
+    id: int
+    name: str
+    size: int  # how many prompts it holds
 
 
 class TaggedPrompt(Struct):

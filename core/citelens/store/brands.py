@@ -7,16 +7,18 @@ from unicodedata import normalize
 
 from sqlalchemy import Connection, select
 
-from citelens.errors import CitelensError
+from citelens.errors import CitelensError, NotFoundError
 from citelens.i18n import _
-from citelens.model.monitoring import Brand
+from citelens.model.access import Viewpoint
+from citelens.model.calls import CallStatus
+from citelens.model.monitoring import UNWANTED, Brand
 from citelens.store.database import Database, load, save, storable
-from citelens.store.tables import BRAND, CATEGORY, Category
+from citelens.store.history import visible
+from citelens.store.tables import BRAND, CALL, CATEGORY, PROMPT, Category
 from citelens.text.domains import parse_site
 from citelens.text.lists import split_list, unquoted
 from citelens.text.names import Name
 
-UNWANTED = "unwanted"
 MAX_BRANDS = 100
 # A path may hold a space or a comma, so they divide only before another host, or at the end.
 _BETWEEN_SITES = re.compile(r"[\s,，、､]+(?=[^\s,/]*[.．。:]|$)|\n")
@@ -49,7 +51,7 @@ def brand_named(database: Database, project_id: int, name: str) -> Brand | None:
 def find_brand(database: Database, project_id: int, name: str) -> Brand:
     if brand := brand_named(database, project_id, name):
         return brand
-    raise CitelensError(_("There is no brand named “{name}”.", name=name))
+    raise NotFoundError(_("There is no brand named “{name}”.", name=name))
 
 
 def split_sites(typed: Iterable[str]) -> list[str]:
@@ -83,7 +85,7 @@ def _store(connection: Connection, brand: Brand, others: Sequence[Brand]) -> Bra
             raise CitelensError(_("{site} already belongs to “{name}”.", site=min(shared), name=other.name))
     if not brand.id:
         if len(others) >= MAX_BRANDS:
-            raise CitelensError(_("A workspace tracks at most {limit} brands.", limit=MAX_BRANDS))
+            raise CitelensError(_("A project tracks at most {limit} brands.", limit=MAX_BRANDS))
         # The first colour is kept for our own brand.
         taken = {other.colour for other in others}
         brand.colour = next(each for each in count(0 if brand.own else 1) if each not in taken)
@@ -151,12 +153,11 @@ def save_brand(
         return _store(connection, brand, [other for other in brands if other is not brand])
 
 
-def _current(brands: Iterable[Brand], seen: Brand) -> Brand:
-    """The brand that was seen earlier, as it is now. SQLite gives a removed brand's id to the next one."""
+def with_id(brands: Iterable[Brand], brand_id: int) -> Brand:
     for brand in brands:
-        if brand.id == seen.id and (brand.name == seen.name or set(brand.sites) & set(seen.sites)):
+        if brand.id == brand_id:
             return brand
-    raise CitelensError(_("“{name}” has been removed or replaced meanwhile, so nothing was changed.", name=seen.name))
+    raise NotFoundError(_("This brand is no longer tracked."))
 
 
 def _with_changes(current: Sequence[str], seen: Sequence[str], typed: Sequence[str]) -> list[str]:
@@ -179,7 +180,7 @@ def edit_brand(
     """Saves only what differs from the brand as its editor saw it, so that others' edits since then stand."""
     with database.write() as connection:
         brands = _brands_of(connection, project_id)
-        brand = _current(brands, seen)
+        brand = with_id(brands, seen.id)
         others = [other for other in brands if other is not brand]
         if name is not None and (name := storable(name).strip()) != seen.name:
             if brand.name not in (seen.name, name):
@@ -200,17 +201,21 @@ def edit_brand(
         return _store(connection, brand, others)
 
 
-def removal_warning(brand: Brand) -> str:
-    return _(
-        "{name} will leave every figure, and its domains, aliases and exclusions will be forgotten. "
-        "No answer is deleted.",
-        name=brand.name,
-    )
-
-
-def remove_brand(database: Database, project_id: int, seen: Brand) -> None:
+def remove_brand(database: Database, project_id: int, brand_id: int) -> None:
     with database.write() as connection:
-        connection.execute(BRAND.delete().where(BRAND.c.id == _current(_brands_of(connection, project_id), seen).id))
+        connection.execute(BRAND.delete().where(BRAND.c.id == with_id(_brands_of(connection, project_id), brand_id).id))
+
+
+def latest_answers(database: Database, viewpoint: Viewpoint, limit: int) -> list[tuple[str | None, str]]:
+    """The prompt and text of complete answers, newest first, to try a brand's names on."""
+    query = (
+        select(PROMPT.c.text, CALL.c.text)
+        .outerjoin_from(CALL, PROMPT)
+        .where(visible(viewpoint), CALL.c.status == CallStatus.COMPLETE, CALL.c.removed.is_(None))
+        .where(CALL.c.text.is_not(None))
+        .order_by(CALL.c.at.desc(), CALL.c.id.desc())
+    )
+    return [(prompt, text) for prompt, text in database.rows(query.limit(limit))]
 
 
 def categories(database: Database, project_id: int) -> dict[str, str]:

@@ -5,19 +5,18 @@ from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, select
 
-from citelens.errors import CitelensError
+from citelens.errors import CitelensError, NotFoundError
 from citelens.i18n import _
-from citelens.model.monitoring import PromptSet, TaggedPrompt
-from citelens.model.runs import OPEN_STATES
+from citelens.model.monitoring import MAX_SET_NAME_LENGTH, MAX_SET_SIZE, ListedSet, PromptSet, TaggedPrompt
+from citelens.model.runs import OPEN_STATES, RunState
 from citelens.model.units import text_id
 from citelens.store.database import Database, insert_many, load, save, storable
 from citelens.store.tables import CALL, PROMPT, PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT
 
-MAX_SET_SIZE = 20_000
-MAX_NAME_LENGTH = 100
 MAX_MONITORED_LENGTH = 20_000
 _CHUNK = 5_000
 _RUN_IS_OPEN = RUN.c.state.in_(OPEN_STATES)
+_HAS_PROMPTS = exists().where(SET_ITEM.c.set_id == PROMPT_SET.c.id, SET_ITEM.c.position.is_not(None))
 
 
 def clean_prompt(text: str) -> str:
@@ -61,6 +60,22 @@ def set_sizes(database: Database, project_id: int) -> dict[int, int]:
     }
 
 
+def listed_sets(database: Database, project_id: int) -> list[ListedSet]:
+    """By name, without the deleted sets."""
+    sizes, names = set_sizes(database, project_id), set_names(database, project_id)
+    return [ListedSet(set_id, name, sizes[set_id]) for set_id, name in names.items() if set_id in sizes]
+
+
+def _require_own(connection: Connection, project_id: int, set_id: int, *where: ColumnElement[bool]) -> None:
+    if set_id not in connection.scalars(_sets_of(project_id).where(*where)).all():
+        raise NotFoundError(_("This set has been deleted."))
+
+
+def require_set(connection: Connection, project_id: int, set_id: int) -> None:
+    """Refuses a set that is deleted, or another project's."""
+    _require_own(connection, project_id, set_id, _HAS_PROMPTS)
+
+
 def current_set_names(database: Database, project_id: int) -> dict[int, str]:
     """Without the deleted sets, whose names stay for their past figures."""
     sizes = set_sizes(database, project_id)
@@ -70,9 +85,9 @@ def current_set_names(database: Database, project_id: int) -> dict[int, str]:
 def find_set(database: Database, project_id: int, name: str) -> int:
     names = set_names(database, project_id)
     for set_id, known in names.items():
-        if known == name.strip():
+        if known == storable(name).strip():
             return set_id
-    raise CitelensError(
+    raise NotFoundError(
         _(
             "There is no prompt set named “{name}”. The sets are: {names}.",
             name=name,
@@ -83,7 +98,7 @@ def find_set(database: Database, project_id: int, name: str) -> int:
 
 def ensure_set(connection: Connection, project_id: int, name: str) -> int:
     name = storable(name).strip()
-    if not 0 < len(name) <= MAX_NAME_LENGTH:
+    if not 0 < len(name) <= MAX_SET_NAME_LENGTH:
         raise CitelensError(_("A prompt set needs a name of at most 100 characters."))
     found = load(connection, PromptSet, PROMPT_SET.c.project_id == project_id, PROMPT_SET.c.name == name)
     return (found[0] if found else save(connection, PromptSet(project_id=project_id, name=name))).id
@@ -101,7 +116,8 @@ def _prompts_in(connection: Connection, set_id: int) -> list[TaggedPrompt]:
 
 def prompts_in(database: Database, project_id: int, set_id: int) -> list[TaggedPrompt]:
     with database.read() as connection:
-        return _prompts_in(connection, set_id) if set_id in connection.scalars(_sets_of(project_id)).all() else []
+        _require_own(connection, project_id, set_id)
+        return _prompts_in(connection, set_id)
 
 
 def merge_duplicates(prompts: Iterable[TaggedPrompt]) -> list[TaggedPrompt]:
@@ -142,15 +158,13 @@ def save_set(
 
 
 def edit_set(
-    database: Database, project_id: int, name: str, *, shown: Sequence[TaggedPrompt], edited: Sequence[TaggedPrompt]
+    database: Database, project_id: int, set_id: int, *, shown: Sequence[TaggedPrompt], edited: Sequence[TaggedPrompt]
 ) -> None:
     """Saves what differs from what the user was shown, so that another's changes meanwhile stay."""
     was = {prompt.text: prompt for prompt in shown}
     with database.write() as connection:
-        set_id = ensure_set(connection, project_id, name)
+        require_set(connection, project_id, set_id)
         now = {prompt.text: prompt for prompt in _prompts_in(connection, set_id)}
-        if not now:
-            raise CitelensError(_("This set has been deleted."))
         mine = [now.get(each.text) if each == was.get(each.text) else each for each in merge_duplicates(edited)]
         after = merge_duplicates([*filter(None, mine), *(each for text, each in now.items() if text not in was)])
         if not after:
@@ -159,13 +173,11 @@ def edit_set(
         _write_set(connection, set_id, after)
 
 
-def open_runs(database: Database, set_id: int) -> int:
-    return int(database.value(select(func.count()).where(RUN.c.set_id == set_id, _RUN_IS_OPEN)))
-
-
-def deletion_warning(open_runs: int) -> str:
-    warning = _("Its prompts and schedules are removed. Past answers and their figures stay.")
-    return f"{_('A run of this set is under way, and will be stopped for good.')} {warning}" if open_runs else warning
+def open_run_keys(database: Database, project_id: int, set_id: int) -> list[str]:
+    query = select(RUN.c.key).where(RUN.c.set_id == set_id, _RUN_IS_OPEN).order_by(RUN.c.id)
+    with database.read() as connection:
+        _require_own(connection, project_id, set_id)
+        return list(connection.scalars(query))
 
 
 def remove_set(connection: Connection, set_id: int) -> None:
@@ -174,7 +186,7 @@ def remove_set(connection: Connection, set_id: int) -> None:
     A set that has been run is emptied instead, since past figures go by its name and tags.
     """
     connection.execute(SCHEDULE.delete().where(SCHEDULE.c.set_id == set_id))
-    connection.execute(RUN.update().where(RUN.c.set_id == set_id, _RUN_IS_OPEN).values(state="cancelled"))
+    connection.execute(RUN.update().where(RUN.c.set_id == set_id, _RUN_IS_OPEN).values(state=RunState.CANCELLED))
     in_set = SET_ITEM.c.set_id == set_id
     if any(connection.scalar(select(exists().where(table.c.set_id == set_id))) for table in (RUN, CALL)):
         connection.execute(SET_ITEM.update().where(in_set).values(position=None))
@@ -196,8 +208,8 @@ def remove_prompts(connection: Connection, set_id: int, prompt_ids: Sequence[int
 
 def delete_set(database: Database, project_id: int, set_id: int) -> None:
     with database.write() as connection:
-        if set_id in connection.scalars(_sets_of(project_id)).all():
-            remove_set(connection, set_id)
+        _require_own(connection, project_id, set_id)
+        remove_set(connection, set_id)
 
 
 def prompts_by_tag(database: Database, project_id: int) -> dict[str, set[int]]:

@@ -14,8 +14,6 @@ from citelens.store.database import Database, load, save
 from citelens.store.preferences import read_preferences, set_preferences
 from citelens.store.tables import PREFERENCE, SCHEDULE, Preference
 
-MAX_REPEATS = 50
-LAST_DAY_OF_MONTH = 0
 
 
 def next_time(schedule: Schedule, zone: ZoneInfo, after: int) -> int:

@@ -11,11 +11,10 @@ import streamlit as st
 from citelens.analytics.findings import rescan
 from citelens.errors import CitelensError, StorageError
 from citelens.i18n import _
-from citelens.model.monitoring import Brand
-from citelens.model.projects import TODO_PROJECT
+from citelens.model.monitoring import UNWANTED, Brand
 from citelens.render import table as cells
 from citelens.render.pieces import badge, colour, unwanted_badge
-from citelens.store import brands
+from citelens.app import brands
 from citelens.text.domains import Site, explain_part, parts_of_domains
 from citelens.ui import components, say
 from citelens.ui.matches import EXCLUSION_HELP, show_matches
@@ -100,11 +99,10 @@ def _editor(visit: Visit, brand: Brand, opening: str) -> None:
         with say.errors():
             sites = [chosen.get(site, site) for site in brands.split_sites([typed_sites])]
             if not brand.id:
-                brands.add_brand(visit.db, TODO_PROJECT, name, sites, [aliases], own=own, exclusions=[exclusions])
+                brands.add_brand(visit.context, name, sites, [aliases], own=own, exclusions=[exclusions])
             else:
                 brands.edit_brand(
-                    visit.db,
-                    TODO_PROJECT,
+visit.context,
                     brand,
                     name=name,
                     sites=sites,
@@ -114,7 +112,7 @@ def _editor(visit: Visit, brand: Brand, opening: str) -> None:
                 )
             _saved(visit)
     if brand.id and components.confirmed(_("Stop tracking"), brands.removal_warning(brand), f"{opening}:remove"):
-        brands.remove_brand(visit.db, TODO_PROJECT, brand)
+        brands.remove_brand(visit.context, brand.id)
         say.done(_("No longer tracking {name}.", name=brand.name))
 
 
@@ -135,13 +133,13 @@ def _brand_row(brand: Brand, *, editable: bool) -> list[cells.Cell]:
 
 
 def _edit(visit: Visit, brand: Brand) -> None:
-    if visit.can_spend:
+    if visit.context.can_change:
         st.dialog(_("Brand"))(_editor)(visit, brand, secrets.token_hex(4))
 
 
 def brand_list(visit: Visit) -> None:
-    tracked = brands.tracked_brands(visit.db, TODO_PROJECT)
-    if st.button(_("Add a brand"), type="primary", icon=":material/add:", disabled=not visit.can_spend):
+    tracked = brands.tracked_brands(visit.context)
+    if st.button(_("Add a brand"), type="primary", icon=":material/add:", disabled=not visit.context.can_change):
         _edit(visit, Brand(name="", own=not tracked))
     if not tracked:
         say.info(
@@ -149,7 +147,7 @@ def brand_list(visit: Visit) -> None:
         )
         return
     columns = [*map(cells.words, (_("Brand"), _("Domains"), _("Aliases"), _("Excluded"))), cells.Column(_("Mentions"))]
-    rows = [_brand_row(each, editable=visit.can_spend) for each in tracked]
+    rows = [_brand_row(each, editable=visit.context.can_change) for each in tracked]
     table = cells.Table(columns, rows, ids=[each.name for each in tracked])
     if picked := components.table(table, "tracked-brands", _("Brands")):
         row, column = picked
@@ -162,14 +160,14 @@ def brand_list(visit: Visit) -> None:
 def category_list(visit: Visit) -> None:
     say.heading(_("Domain categories"))
     say.caption(_("A category is shown beside its domains. “Unwanted” flags them in every view."))
-    known = brands.categories(visit.db, TODO_PROJECT)
-    if visit.can_spend:
+    known = brands.categories(visit.context)
+    if visit.context.can_change:
         with (
             st.form("category", border=False, clear_on_submit=True),
             st.container(horizontal=True, vertical_alignment="bottom"),
         ):
             domain = st.text_input(_("Domain"), placeholder="example.com", width=280)
-            labels = {name: name for name in known.values()} | {brands.UNWANTED: _("unwanted")}
+            labels = {name: name for name in known.values()} | {UNWANTED: _("unwanted")}
             name = st.selectbox(
                 _("Category"),
                 sorted(labels),
@@ -182,21 +180,21 @@ def category_list(visit: Visit) -> None:
             saved = st.form_submit_button(_("Save"))
         if saved and name:
             with say.errors():
-                brands.set_category(visit.db, TODO_PROJECT, domain, name)
+                brands.set_category(visit.context, domain, name)
                 say.done(_("Saved."))
     if known:
-        remove = [cells.Cell(None, _("Remove"), pick=True)] * visit.can_spend
-        columns = [cells.words(_("Domain")), cells.words(_("Category")), *[cells.Column(_("Action"))] * visit.can_spend]
+        remove = [cells.Cell(None, _("Remove"), pick=True)] * visit.context.can_change
+        columns = [cells.words(_("Domain")), cells.words(_("Category")), *[cells.Column(_("Action"))] * visit.context.can_change]
         rows = [
             [
                 cells.text(domain),
-                cells.Cell(name, unwanted_badge() if name == brands.UNWANTED else badge(name)),
+                cells.Cell(name, unwanted_badge() if name == UNWANTED else badge(name)),
                 *remove,
             ]
             for domain, name in known.items()
         ]
         if (
             picked := components.table(cells.Table(columns, rows), "categories", _("Domain categories"))
-        ) and visit.can_spend:
-            brands.set_category(visit.db, TODO_PROJECT, list(known)[picked[0]], None)
+        ) and visit.context.can_change:
+            brands.set_category(visit.context, list(known)[picked[0]], None)
             say.done(_("Saved."))

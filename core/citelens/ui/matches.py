@@ -6,12 +6,10 @@ from html import escape
 
 import streamlit as st
 
-from citelens.analytics.matches import Example, Spelling, matches
+from citelens.app.brands import Example, Spelling, exclude_phrases, find_matches
 from citelens.i18n import N_, _
 from citelens.model.monitoring import Brand
-from citelens.model.projects import TODO_PROJECT
 from citelens.render import table as cells
-from citelens.store.brands import edit_brand
 from citelens.ui import components, say
 from citelens.ui.session import Visit, on_its_own
 
@@ -55,16 +53,16 @@ def _phrase_to_exclude(key: str) -> str | None:
 
 @on_its_own
 def _dialog(visit: Visit, brand: Brand, on_change: Callable[[], None], opening: str) -> None:
-    found = matches(visit.db, brand, visit.authors)
+    found = find_matches(visit.context, brand.id)
     say.line(found.describe())
     field = f"{opening}:phrase"
     if found.spellings and (
-        spelling := _picked_spelling(found.spellings, f"matches-{brand.id}", can_exclude=visit.can_spend)
+        spelling := _picked_spelling(found.spellings, f"matches-{brand.id}", can_exclude=visit.context.can_change)
     ):
         st.session_state[field] = f'"{spelling}"' if "," in spelling else spelling
-    if visit.can_spend and (found.spellings or found.branded_prompts) and (phrase := _phrase_to_exclude(field)):
+    if visit.context.can_change and (found.spellings or found.branded_prompts) and (phrase := _phrase_to_exclude(field)):
         with say.errors():
-            edit_brand(visit.db, TODO_PROJECT, brand, exclusions=[*brand.exclusions, phrase])
+            exclude_phrases(visit.context, brand.id, [phrase])
             on_change()
     if brand.exclusions:
         say.caption(_("Excluded for {name}: {phrases}", name=brand.name, phrases=", ".join(brand.exclusions)))

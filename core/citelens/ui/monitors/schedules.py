@@ -11,7 +11,7 @@ from citelens.analytics.planner import RUNS_A_MONTH
 from citelens.i18n import _, language
 from citelens.jobs import presence, runs
 from citelens.jobs.alerts import describe
-from citelens.model.monitoring import Schedule
+from citelens.model.monitoring import LAST_DAY_OF_MONTH, Schedule
 from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import to_nano
 from citelens.render import table as cells
@@ -28,7 +28,7 @@ from citelens.ui.session import Visit
 def _day_names(frequency: str) -> dict[int, str]:
     if frequency == "weekly":
         return dict(sorted(get_day_names(locale=language.get()).items()))
-    return {day: _("day {n}", n=day) for day in range(1, 29)} | {schedules.LAST_DAY_OF_MONTH: _("the last day")}
+    return {day: _("day {n}", n=day) for day in range(1, 29)} | {LAST_DAY_OF_MONTH: _("the last day")}
 
 
 def _when(schedule: Schedule) -> str:

@@ -3,12 +3,9 @@
 import streamlit as st
 
 from citelens.i18n import _
-from citelens.jobs import runs
-from citelens.model.monitoring import TaggedPrompt
-from citelens.model.projects import TODO_PROJECT
+from citelens.model.monitoring import MAX_SET_NAME_LENGTH, TaggedPrompt
 from citelens.render import table as cells
-from citelens.store import prompts
-from citelens.store.tables import RUN
+from citelens.app import prompts
 from citelens.transfer.prompt_files import TAG_SEPARATOR
 from citelens.transfer.sheets import MAX_FILE_BYTES, sheet_of_text, sheets_of_file
 from citelens.ui import components, say, url
@@ -31,7 +28,7 @@ def choose_set(visit: Visit, key: str, current: str | None = None) -> str:
 
     A typed name reaches us only with the next click, so the button that saves must not be disabled for want of it.
     """
-    names = list(prompts.current_set_names(visit.db, TODO_PROJECT).values())
+    names = [each.name for each in prompts.list_sets(visit.context)]
     # A set that another tab deletes stays chosen, and is made again, rather than give way to some other set.
     if (chosen := st.session_state.get(f"{key}:existing:{current}")) and chosen not in names:
         names.append(chosen)
@@ -40,7 +37,7 @@ def choose_set(visit: Visit, key: str, current: str | None = None) -> str:
         start = names.index(current) if current in names else 0
         # Nothing can be typed here: a new name would be dropped, and the prompts would go to the set shown before.
         return st.selectbox(_("Prompt set"), names, start, key=f"{key}:existing:{current}", filter_mode=None)
-    return st.text_input(_("Name of the new set"), max_chars=prompts.MAX_NAME_LENGTH, key=f"{key}:new").strip()
+    return st.text_input(_("Name of the new set"), max_chars=MAX_SET_NAME_LENGTH, key=f"{key}:new").strip()
 
 
 @on_its_own
@@ -62,8 +59,8 @@ def _add(visit: Visit, current: str | None) -> None:
     found = pick_prompts(sheets, f"sheet:{file.file_id if file else hash(text)}")
     if found is None:
         return
-    set_ids = [set_id for set_id, known in prompts.set_names(visit.db, TODO_PROJECT).items() if known == name]
-    known = {each.text for set_id in set_ids for each in prompts.prompts_in(visit.db, TODO_PROJECT, set_id)}
+    set_ids = [each.id for each in prompts.list_sets(visit.context) if each.name == name]
+    known = {each.text for set_id in set_ids for each in prompts.prompts_in(visit.context, set_id)}
     if known and st.session_state.get("add_prompts:kind") == "new":
         say.info(_("There is a set named “{name}” already; the prompts will be added to it.", name=name))
     there = sum(each.text in known for each in found.prompts)
@@ -77,13 +74,12 @@ def _add(visit: Visit, current: str | None) -> None:
     )
     components.table(_table(found.prompts[:_PREVIEW]), "preview", _("Preview"), csv=lambda: _table(found.prompts).csv())
     if st.button(_("Add"), type="primary"):
-        prompts.save_set(visit.db, TODO_PROJECT, name, found.prompts)
-        st.query_params["set"] = str(prompts.find_set(visit.db, TODO_PROJECT, name))
+        st.query_params["set"] = str(prompts.add_prompts(visit.context, name, found.prompts).set_id)
         say.done(_("Saved to “{name}”.", name=name))
 
 
 @on_its_own
-def _edit(visit: Visit, name: str, found: list[TaggedPrompt]) -> None:
+def _edit(visit: Visit, set_id: int, found: list[TaggedPrompt]) -> None:
     say.caption(
         _("An edited prompt is a new prompt, so that trends stay comparable. Past answers keep the old wording.")
     )
@@ -100,7 +96,7 @@ def _edit(visit: Visit, name: str, found: list[TaggedPrompt]) -> None:
             for text, tags in rows
             if isinstance(text, str)
         ]
-        prompts.edit_set(visit.db, TODO_PROJECT, name, shown=found, edited=kept)
+        prompts.edit_set(visit.context, set_id, shown=found, edited=kept)
         say.done(_("Saved."))
 
 
@@ -110,9 +106,9 @@ def add_button(visit: Visit, current: str | None = None) -> None:
             _("Add prompts"),
             icon=":material/add:",
             type="secondary" if current else "primary",
-            disabled=not visit.can_spend,
+            disabled=not visit.context.can_change,
         )
-        and visit.can_spend
+        and visit.context.can_change
     ):
         st.dialog(_("Add prompts"), width="large")(_add)(visit, current)
 
@@ -129,31 +125,31 @@ def no_sets_yet(visit: Visit) -> None:
 
 def set_picker(visit: Visit, width: int) -> tuple[int, str]:
     """The id and name of the set in the URL, which every tab of the page shares. There must be a set."""
-    names = {str(set_id): name for set_id, name in prompts.current_set_names(visit.db, TODO_PROJECT).items()}
+    names = {str(each.id): each.name for each in prompts.list_sets(visit.context)}
     chosen = url.choice(st.selectbox, _("Prompt set"), names, "set", next(iter(names)), width=width, filter_mode=None)
     return int(chosen), names[chosen]
 
 
 def _delete_button(visit: Visit, set_id: int, name: str) -> None:
-    warning = f"{_('Delete “{name}”?', name=name)} {prompts.deletion_warning(prompts.open_runs(visit.db, set_id))}"
-    # With the latest run, since a click on an older warning must not stop one that has started since.
-    latest = [each.run.id for each in runs.recent_runs(visit.db, RUN.c.set_id == set_id, limit=1)]
-    about = set_id, name, latest
-    if components.confirmed(_("Delete"), warning, "delete_set", about=about, disabled=not visit.can_spend):
-        prompts.delete_set(visit.db, TODO_PROJECT, set_id)
+    deletion = prompts.plan_deletion(visit.context, set_id)
+    warning = f"{_('Delete “{name}”?', name=name)} {deletion.warning}"
+    # With its open runs, since a click on an older warning must not stop one that has started since.
+    about = set_id, deletion.stopped_runs
+    if components.confirmed(_("Delete"), warning, "delete_set", about=about, disabled=not visit.context.can_change):
+        prompts.delete_set(visit.context, set_id)
         say.done(_("Deleted."))
 
 
 def prompt_sets(visit: Visit) -> None:
-    if not prompts.set_sizes(visit.db, TODO_PROJECT):
+    if not prompts.list_sets(visit.context):
         no_sets_yet(visit)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         set_id, name = set_picker(visit, 300)
-        found = prompts.prompts_in(visit.db, TODO_PROJECT, set_id)
+        found = prompts.prompts_in(visit.context, set_id)
         add_button(visit, name)
-        if st.button(_("Edit"), icon=":material/edit:", disabled=not visit.can_spend) and visit.can_spend:
-            st.dialog(_("Edit"), width="large")(_edit)(visit, name, found)
+        if st.button(_("Edit"), icon=":material/edit:", disabled=not visit.context.can_change) and visit.context.can_change:
+            st.dialog(_("Edit"), width="large")(_edit)(visit, set_id, found)
         _delete_button(visit, set_id, name)
     say.caption(
         _("The first {shown:,} of {total:,}.", shown=_SHOWN, total=len(found))
