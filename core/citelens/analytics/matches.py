@@ -7,8 +7,8 @@ from msgspec import Struct
 from citelens.i18n import _
 from citelens.model.access import Viewpoint
 from citelens.model.monitoring import Brand
-from citelens.store.database import Database
 from citelens.store.brands import latest_answers
+from citelens.store.database import Database
 from citelens.text.layout import lay_out, visible_text
 from citelens.text.mentions import Scanner
 from citelens.text.names import Span

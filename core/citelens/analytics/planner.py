@@ -9,10 +9,9 @@ from citelens.analytics.citations import Citations
 from citelens.analytics.duck import literal
 from citelens.analytics.intervals import level_interval, t_quantile
 from citelens.analytics.spend import Spending
+from citelens.model.monitoring import MAX_REPEATS, MAX_SET_SIZE
 from citelens.pricing.estimate import Typical, expected_price
 from citelens.pricing.prices import PriceList
-from citelens.store.prompts import MAX_SET_SIZE
-from citelens.store.schedules import MAX_REPEATS
 
 RUNS_A_MONTH = {"daily": 365.25 / 12, "weekly": 365.25 / 12 / 7, "monthly": 1.0}
 _FEWEST_CELLS = 10

@@ -51,7 +51,17 @@ def add(
     say(_("Tracking {name}: {sites}", name=brand.name, sites=", ".join(brand.sites)))
     for site in parts_of_domains(brand.sites):
         if str(site) in split_sites(domain or ()):
-            command = shlex.join(["citelens", "brands", "add", brand.name, "--domain", site.domain, *(["--project", project] if project else [])])
+            command = shlex.join(
+                [
+                    "citelens",
+                    "brands",
+                    "add",
+                    brand.name,
+                    "--domain",
+                    site.domain,
+                    *(["--project", project] if project else []),
+                ]
+            )
             warn(explain_part(site))
             warn(_("If all of {domain} is this brand's, run: {command}", domain=site.domain, command=command))
 
@@ -134,7 +144,9 @@ def exclude(
 
 @app.command()
 def remove(
-    name: str, yes: Annotated[bool, typer.Option("--yes", help="Do not ask, even on a terminal.")] = False, project: InProject = None
+    name: str,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask, even on a terminal.")] = False,
+    project: InProject = None,
 ) -> None:
     """Stop tracking a brand. No answer is deleted."""
     from citelens.app.brands import find_brand, removal_warning, remove_brand

@@ -14,7 +14,7 @@ from citelens.demo import world
 from citelens.jobs import alerts, runs
 from citelens.model.access import LOCAL_AUTHOR
 from citelens.model.calls import Origin
-from citelens.model.monitoring import Schedule, TaggedPrompt
+from citelens.model.monitoring import UNWANTED, Schedule, TaggedPrompt
 from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.estimate import assumed
 from citelens.store import brands, budget, calls, prompts
@@ -136,7 +136,7 @@ def fill(workspace: Workspace) -> None:
     for category, domains in {
         "review site": ("softreview", "hikaku-lab", "keiri-navi"),
         "government": ("tax-office",),
-        brands.UNWANTED: ("coupon-farm",),
+        UNWANTED: ("coupon-farm",),
     }.items():
         for domain in domains:
             brands.set_category(database, TODO_PROJECT, f"{domain}.example", category)

@@ -13,7 +13,7 @@ from citelens.calling import paid_call
 from citelens.errors import CitelensError
 from citelens.i18n import N_, _
 from citelens.model.engines import model_spec, split_model
-from citelens.model.monitoring import Schedule
+from citelens.model.monitoring import MAX_REPEATS, Schedule
 from citelens.model.problems import MESSAGES, quote_provider
 from citelens.model.projects import TODO_PROJECT
 from citelens.model.runs import OPEN_STATES, Run, RunKind
@@ -23,7 +23,7 @@ from citelens.store.alerts import raise_alert
 from citelens.store.calls import new_key
 from citelens.store.database import Database, insert_many, load, save
 from citelens.store.estimates import expected_cost
-from citelens.store.schedules import MAX_REPEATS, next_time
+from citelens.store.schedules import next_time
 from citelens.store.setups import add_variants, setups_of
 from citelens.store.tables import PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT, WORKER
 from citelens.workspace import Workspace

@@ -15,7 +15,6 @@ from citelens.store.preferences import read_preferences, set_preferences
 from citelens.store.tables import PREFERENCE, SCHEDULE, Preference
 
 
-
 def next_time(schedule: Schedule, zone: ZoneInfo, after: int) -> int:
     of_month = (schedule.day or "L") if schedule.frequency == "monthly" else "*"
     of_week = (schedule.day + 1) % 7 if schedule.frequency == "weekly" else "*"

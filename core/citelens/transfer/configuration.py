@@ -16,14 +16,14 @@ from sqlalchemy import Connection, exists, select
 
 from citelens.errors import CitelensError, StorageError
 from citelens.i18n import _
-from citelens.model.monitoring import Brand, Schedule, TaggedPrompt
+from citelens.model.monitoring import MAX_REPEATS, Brand, Schedule, TaggedPrompt
 from citelens.model.projects import TODO_PROJECT
 from citelens.model.units import text_id
 from citelens.pricing.prices import Override
 from citelens.store import brands, prompts
 from citelens.store.database import Database, insert_many, load, save
 from citelens.store.preferences import Preferences, add_override, read_preferences, write_preferences
-from citelens.store.schedules import MAX_REPEATS, add_schedule, set_time_zone
+from citelens.store.schedules import add_schedule, set_time_zone
 from citelens.store.tables import BRAND, CALL, CATEGORY, EXCHANGED, PREFERENCE, PROMPT, PROMPT_SET, SCHEDULE, SET_ITEM
 
 # Not retention, nor what is kept or followed: each of those takes an admin's own decision.

@@ -9,12 +9,12 @@ from pathlib import Path
 import streamlit as st
 
 from citelens.analytics.findings import rescan
+from citelens.app import brands
 from citelens.errors import CitelensError, StorageError
 from citelens.i18n import _
 from citelens.model.monitoring import UNWANTED, Brand
 from citelens.render import table as cells
 from citelens.render.pieces import badge, colour, unwanted_badge
-from citelens.app import brands
 from citelens.text.domains import Site, explain_part, parts_of_domains
 from citelens.ui import components, say
 from citelens.ui.matches import EXCLUSION_HELP, show_matches
@@ -102,7 +102,7 @@ def _editor(visit: Visit, brand: Brand, opening: str) -> None:
                 brands.add_brand(visit.context, name, sites, [aliases], own=own, exclusions=[exclusions])
             else:
                 brands.edit_brand(
-visit.context,
+                    visit.context,
                     brand,
                     name=name,
                     sites=sites,
@@ -184,7 +184,11 @@ def category_list(visit: Visit) -> None:
                 say.done(_("Saved."))
     if known:
         remove = [cells.Cell(None, _("Remove"), pick=True)] * visit.context.can_change
-        columns = [cells.words(_("Domain")), cells.words(_("Category")), *[cells.Column(_("Action"))] * visit.context.can_change]
+        columns = [
+            cells.words(_("Domain")),
+            cells.words(_("Category")),
+            *[cells.Column(_("Action"))] * visit.context.can_change,
+        ]
         rows = [
             [
                 cells.text(domain),

@@ -60,7 +60,11 @@ def _dialog(visit: Visit, brand: Brand, on_change: Callable[[], None], opening: 
         spelling := _picked_spelling(found.spellings, f"matches-{brand.id}", can_exclude=visit.context.can_change)
     ):
         st.session_state[field] = f'"{spelling}"' if "," in spelling else spelling
-    if visit.context.can_change and (found.spellings or found.branded_prompts) and (phrase := _phrase_to_exclude(field)):
+    if (
+        visit.context.can_change
+        and (found.spellings or found.branded_prompts)
+        and (phrase := _phrase_to_exclude(field))
+    ):
         with say.errors():
             exclude_phrases(visit.context, brand.id, [phrase])
             on_change()

@@ -8,10 +8,10 @@ from citelens import clock
 from citelens.analytics.citations import Standing
 from citelens.analytics.context import gaps
 from citelens.i18n import N_, _
+from citelens.model.monitoring import MAX_SET_SIZE
 from citelens.render import numbers
 from citelens.render import table as cells
 from citelens.render.pieces import asset, document
-from citelens.store.prompts import MAX_SET_SIZE
 from citelens.ui.citations import tables, trend
 from citelens.ui.citations.board import Board, leading_rows
 from citelens.ui.filters import filters_in_force

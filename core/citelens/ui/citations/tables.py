@@ -7,11 +7,11 @@ from citelens.analytics.citations import By, Point, Standing, Totals, Trend
 from citelens.analytics.context import Gap, best_rival, place
 from citelens.analytics.intervals import Change
 from citelens.i18n import _, ngettext
+from citelens.model.monitoring import UNWANTED
 from citelens.render import numbers
 from citelens.render import table as cells
 from citelens.render.pieces import badge, unwanted_badge
 from citelens.render.table import Cell, Column, Table
-from citelens.store.brands import UNWANTED
 from citelens.ui.calls import prompt_labels
 from citelens.ui.citations.board import Board, Leaders, Moves
 

@@ -12,11 +12,10 @@ from citelens.analytics.selection import Facets, Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending
 from citelens.i18n import N_, _
+from citelens.model.monitoring import MAX_REPEATS, MAX_SET_SIZE
 from citelens.pricing.estimate import assumed, expected_price
 from citelens.render import numbers
 from citelens.store.estimates import typical_call
-from citelens.store.prompts import MAX_SET_SIZE
-from citelens.store.schedules import MAX_REPEATS
 from citelens.ui import say
 from citelens.ui.filters import current_snapshot, remembered
 from citelens.ui.models import await_models, model_picker

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from citelens.app import prompts
 from citelens.i18n import _
 from citelens.model.monitoring import MAX_SET_NAME_LENGTH, TaggedPrompt
 from citelens.render import table as cells
-from citelens.app import prompts
 from citelens.transfer.prompt_files import TAG_SEPARATOR
 from citelens.transfer.sheets import MAX_FILE_BYTES, sheet_of_text, sheets_of_file
 from citelens.ui import components, say, url
@@ -148,7 +148,10 @@ def prompt_sets(visit: Visit) -> None:
         set_id, name = set_picker(visit, 300)
         found = prompts.prompts_in(visit.context, set_id)
         add_button(visit, name)
-        if st.button(_("Edit"), icon=":material/edit:", disabled=not visit.context.can_change) and visit.context.can_change:
+        if (
+            st.button(_("Edit"), icon=":material/edit:", disabled=not visit.context.can_change)
+            and visit.context.can_change
+        ):
             st.dialog(_("Edit"), width="large")(_edit)(visit, set_id, found)
         _delete_button(visit, set_id, name)
     say.caption(
