@@ -3,6 +3,7 @@ import os
 import secrets
 import signal
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -56,9 +57,8 @@ def keeping(monkeypatch):
     monkeypatch.setenv("CITELENS_KEEP_SOURCES", "true")
 
 
-@pytest.fixture
-def new_postgres():
-    """Makes an empty database, and gives its URL."""
+@contextmanager
+def postgres_databases():
     if not POSTGRES_URL:
         lacking("TEST_POSTGRES_URL names no PostgreSQL server")
     url, names = make_url(POSTGRES_URL), []
@@ -74,6 +74,13 @@ def new_postgres():
         for name in names:
             connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
     engine.dispose()
+
+
+@pytest.fixture
+def new_postgres():
+    """Makes an empty database, and gives its URL."""
+    with postgres_databases() as create:
+        yield create
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

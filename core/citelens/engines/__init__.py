@@ -9,7 +9,7 @@ from citelens.engines import problems
 from citelens.engines.base import Caller, Connection
 from citelens.errors import CitelensError
 from citelens.i18n import _
-from citelens.model.engines import ENGINES, Engine
+from citelens.model.engines import ENGINES
 from citelens.model.problems import MAYBE_BILLED, Problem
 from citelens.settings import Settings
 
