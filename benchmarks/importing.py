@@ -23,7 +23,7 @@ _numbers = count()
 
 
 def _import(workspace, path):
-    importer = Importer(workspace)
+    importer = Importer(workspace, 1)
     with path.open("rb", buffering=2**20) as file:
         importer.add_file(path.name, file)
     assert not importer.flush().rejected

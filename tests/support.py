@@ -78,9 +78,9 @@ def write_lines(path, values):
     return path
 
 
-def store(workspace, envelopes):
+def store(workspace, envelopes, project_id=PROJECT):
     path = write_lines(f"import-{time.monotonic_ns()}.jsonl", envelopes)
-    importer = Importer(workspace)
+    importer = Importer(workspace, project_id)
     with path.open("rb") as file:
         importer.add_file(path.name, file)
     tally = importer.flush()

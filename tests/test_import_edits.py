@@ -139,7 +139,7 @@ def test_a_mistyped_model_is_corrected(cli, as_if_fresh):
 def test_a_member_does_not_correct_another_persons_call(space, cli):
     lines = [line | {"id": "one"} for line in timed(1)]
     imported(cli, write_lines("log.jsonl", lines))
-    importer = importing.Importer(space(), author="member@a.example", restores=False)
+    importer = importing.Importer(space(), 1, author="member@a.example", restores=False)
     with write_lines("log.jsonl", [lines[0] | ONE_LINE["time"]]).open("rb") as file:
         importer.add_file("log.jsonl", file)
     assert (importer.flush().corrected, importer.tally.duplicates) == (0, 1)

@@ -123,7 +123,7 @@ def world(either_database, space):
     )
     answers = [make(chance) for _ in range(500)]
     with workspace.db.write() as connection:
-        restore_calls(connection, [exported(each, chance) for each in answers], True)
+        restore_calls(connection, PROJECT, [exported(each, chance) for each in answers], True)
     return Snapshot(workspace), answers
 
 

@@ -97,7 +97,7 @@ def _import(files: list[Path], time: str | None, model: str | None, as_json: boo
                 if holds_gemini(file):
                     settle_keeping(context_for(None))
 
-    importer = Importer(space, time=time, model=model, no_time_advice=_("Or give one with --time."))
+    importer = Importer(space, 1, time=time, model=model, no_time_advice=_("Or give one with --time."))
     total, before = sum(path.stat().st_size for path in paths), 0
     with progress_bar(_("Importing")) as show:
         for path in paths:

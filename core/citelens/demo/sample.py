@@ -53,9 +53,7 @@ def _calls(workspace: Workspace, now: int) -> Iterator[Exported]:
         engine = "gemini" if "gemini" in model else "openai"
         connection = "import" if origin == "import" else engine
         author = _TEAM if origin == "monitor" else LOCAL_AUTHOR
-        row = LedgerRow(
-            f"{random.getrandbits(96):024x}", origin, author, engine, connection, "complete", model, model, batch
-        )
+        row = LedgerRow(f"{random.getrandbits(96):024x}", origin, author, engine, connection, "complete", model, model)
         if origin == "monitor" and random.random() < 0.012:
             row.status, row.problem, row.searches, row.tokens_nano, row.search_nano = "failed", "overloaded", 0, 0, 0
             if random.random() < 0.2:
@@ -151,7 +149,7 @@ def fill(workspace: Workspace) -> None:
         if line.call.origin != "import" and line.at > now - 32 * clock.DAY:
             spend[line.at // calls.QUARTER] += cost_of(line.call)
     with database.write() as connection:
-        restore_calls(connection, lines, True)
+        restore_calls(connection, TODO_PROJECT, lines, True)
         connection.execute(CALL.update().where(CALL.c.origin != "import").values(budgeted=True))
         for quarter, nano in spend.items():
             budget.charge(connection, TODO_PROJECT, quarter * calls.QUARTER, nano)

@@ -49,6 +49,7 @@ class Run(Struct, kw_only=True):
     started_at: Time
     finished_at: Time | None = None
     spent_nano: Nano = 0
+    imported: bool = False  # it came in an export, so it can be read but never resumed or retried
 
 
 class Variant(Struct, kw_only=True):

@@ -1,17 +1,18 @@
 """How a call and its answer are written to a row, and read back."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 from sqlalchemy import Connection, or_, select
 
 from citelens import clock
 from citelens.model.answer import Answer, Source
+from citelens.model.calls import CallRecord
 from citelens.pricing.prices import Price
-from citelens.store.database import insert, storable
+from citelens.store.database import insert, insert_many, storable
 from citelens.store.tables import CALL, DAY_REVISION, FINDING
 
 QUARTER = clock.HOUR // 4
@@ -83,6 +84,15 @@ def answer_values(answer: Answer, keep_gemini_sources: bool | None) -> tuple[Any
 def price_values(price: Price) -> tuple[Any, ...]:
     """In the order of `PRICE_COLUMNS`."""
     return price.searches, price.tokens, price.search, price.pool, price.allowance
+
+
+def add_calls(connection: Connection, records: Sequence[CallRecord]) -> None:
+    """The one way that calls are stored. The database numbers them, in this order."""
+    columns = dict(zip(CallRecord.__struct_fields__, zip(*map(astuple, records), strict=True), strict=False))
+    # Drivers are slow to pass NULL, and most columns of an import hold nothing else.
+    given = {name: values for name, values in columns.items() if name != "id" and values.count(None) < len(values)}
+    insert_many(connection, CALL, list(given), list(zip(*given.values(), strict=True)))
+    touch(connection, (record.at for record in records))
 
 
 def touch(connection: Connection, times: Iterable[int]) -> None:

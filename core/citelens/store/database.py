@@ -23,7 +23,7 @@ from citelens.store.columns import TABLE_OF
 M = TypeVar("M", bound=Struct)
 # For code outside the store that makes several of its functions one transaction, and runs no statement itself.
 Transaction = Connection
-_ROWS_A_STATEMENT = 1000
+_ROWS_A_STATEMENT = 800  # SQLite takes 32,766 values, and a call has up to 40
 _WRITER_LOCK_ID = 0x636974656C656E73
 _LOCK_WAIT_SECONDS = 60
 _POSTGRES_LOCK = (

@@ -17,13 +17,15 @@ from citelens.errors import UnreadableError
 from citelens.i18n import _
 from citelens.model.access import Viewpoint
 from citelens.model.answer import Answer
-from citelens.model.calls import Origin
+from citelens.model.calls import CallRecord, Origin
 from citelens.model.projects import TODO_PROJECT
+from citelens.model.runs import Run, RunKind, RunState
+from citelens.model.setup import Setup
 from citelens.model.units import text_id
 from citelens.readers import framing
 from citelens.readers.characters import mend, mend_answer
 from citelens.readers.saved import EXPORT_MARKER, EXPORT_VERSION, Saved
-from citelens.store import calls, fingerprints, history, prompts
+from citelens.store import calls, fingerprints, history, imported_runs, prompts
 from citelens.store.database import Database, save
 from citelens.store.tables import CALL, FINDING, PROMPT_SET, SCAN, Finding, Scan
 from citelens.transfer.configuration import Configuration, describe, note_exported
@@ -45,7 +47,6 @@ class LedgerRow(Struct, omit_defaults=True):
     status: Literal["complete", "cut_off", "blocked", "failed", "unknown"]
     requested_model: str | None = None
     model: str | None = None
-    batch: str | None = None
     problem: str | None = None
     latency_ms: _Count | None = None
     source_count: _Count = 0
@@ -61,9 +62,18 @@ class LedgerRow(Struct, omit_defaults=True):
     sources_kept: bool = False
     removed: Literal["erased", "deleted"] | None = None
     detail: str | None = None
-    options: str | None = None
     fingerprint: Annotated[int, msgspec.Meta(gt=-(2**53), lt=2**53)] | None = None
     written_at: Annotated[int, msgspec.Meta(gt=0, lt=2**53)] | None = None
+
+
+class ExportedRun(Struct, omit_defaults=True):
+    """Each of a run's calls carries it, so that a damaged line costs only itself."""
+
+    key: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{1,64}$")]
+    kind: RunKind
+    setups: list[Setup]
+    repeats: _Count = 1
+    image_count: _Count = 0
 
 
 class Exported(Struct):
@@ -75,6 +85,9 @@ class Exported(Struct):
     findings: Findings | None = None
     scanned_for: list[str] = []
     at: int = 0
+    run: ExportedRun | None = None
+    variant: _Count = 0
+    repeat: _Count = 0
 
 
 class Contents(Struct):
@@ -164,7 +177,7 @@ def _call_fields(row: Any, withholder: Withholder | None) -> dict[str, object]:
         prompt, answer = row.prompt, row.answer and calls.unpack(row.answer, row.text)
         found = row.body and msgspec.Raw(row.body)
     else:
-        call.removed, call.detail, call.options = call.removed or "erased", None, None
+        call.removed, call.detail = call.removed or "erased", None
         prompt, answer = withholder.prompt(row.prompt_id), row.answer and withholder.answer(row.answer)
         found = row.body and withholder.findings(row.body)
     return {"prompt": prompt, "call": call, "answer": answer, "findings": found}
@@ -209,31 +222,58 @@ def read_line(saved: Saved, at: int) -> Exported:
 
 
 def restore_calls(
-    connection: Connection, lines: Sequence[Exported], keep_gemini_sources: bool | None, import_id: int | None = None
+    connection: Connection,
+    project_id: int,
+    lines: Sequence[Exported],
+    keep_gemini_sources: bool | None,
+    import_id: int | None = None,
 ) -> None:
-    """As they were, except that they use up none of this workspace's budget."""
+    """As they were, with their runs, except that they use up none of this workspace's budget."""
     if not lines:
         return
-    set_ids = {
-        name: prompts.ensure_set(connection, TODO_PROJECT, name) for name in {line.set for line in lines} if name
-    }
+    set_ids = {name: prompts.ensure_set(connection, project_id, name) for name in {line.set for line in lines} if name}
     prompts.store_prompts(connection, {prompts.clean_prompt(line.prompt or "") for line in lines} - {""})
-    rows = []
+    offered = {}
+    for line in lines:
+        if (run := line.run) and run.key not in offered:
+            offered[run.key] = (
+                Run(
+                    key=run.key,
+                    project_id=project_id,
+                    kind=run.kind,
+                    set_id=set_ids.get(line.set or ""),
+                    repeats=run.repeats,
+                    image_count=run.image_count,
+                    concurrency=1,
+                    author=line.call.author,
+                    state=RunState.FINISHED,
+                    started_at=line.at,
+                    imported=import_id is not None,
+                ),
+                run.setups,
+            )
+    runs = imported_runs.add_runs(connection, project_id, list(offered.values()))
+    records = []
     for line in lines:
         prompt = prompts.clean_prompt(line.prompt or "")
-        row = msgspec.structs.asdict(line.call) | {"at": line.at, "answer": None, "text": None, "import_id": import_id}
-        row |= {"prompt_id": text_id(prompt) if prompt else None, "set_id": set_ids.get(line.set or "")}
-        row["project_id"] = TODO_PROJECT
-        del row["batch"], row["options"]
+        record = CallRecord(**msgspec.structs.asdict(line.call), project_id=project_id, at=line.at, import_id=import_id)
+        record.prompt_id, record.set_id = text_id(prompt) if prompt else None, set_ids.get(line.set or "")
+        if line.run:
+            record.run_id, record.variant, record.repeat = runs[line.run.key].id, line.variant, line.repeat
         if line.answer:
             stored = dict(zip(calls.ANSWER_COLUMNS, calls.answer_values(line.answer, keep_gemini_sources), strict=True))
-            row["answer"], row["text"] = stored["answer"], None if line.call.removed else stored["text"]
-            row["sources_kept"] &= stored["sources_kept"]
-        rows.append(row)
-    connection.execute(CALL.insert(), rows)
-    for line, row in zip(lines, rows, strict=True):
-        if line.findings and row["sources_kept"]:
+            record.answer, record.text = stored["answer"], None if line.call.removed else stored["text"]
+            record.sources_kept &= stored["sources_kept"]
+        records.append(record)
+    calls.add_calls(connection, records)
+    ids = {
+        row.key: row.id
+        for row in connection.execute(select(CALL.c.key, CALL.c.id).where(CALL.c.project_id == project_id))
+    }
+    for line, record in zip(lines, records, strict=True):
+        record.id = ids[record.key]
+        if line.findings and record.sources_kept:
             scan = save(connection, Scan(id=text_id("\n".join(line.scanned_for)), terms=line.scanned_for))
-            call_id = connection.scalar(select(CALL.c.id).where(CALL.c.key == line.call.key))
-            save(connection, Finding(call_id=call_id, scan_id=scan.id, body=calls.to_json(line.findings)))
-    calls.touch(connection, (line.at for line in lines))
+            save(connection, Finding(call_id=record.id, scan_id=scan.id, body=calls.to_json(line.findings)))
+    imported_runs.fill_slots(connection, [each for each in records if each.run_id and each.prompt_id])
+    imported_runs.sum_up(connection, [run.id for run in runs.values()])

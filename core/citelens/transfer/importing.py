@@ -100,6 +100,7 @@ class Importer:
     def __init__(
         self,
         workspace: Workspace,
+        project_id: int,
         *,
         author: str = LOCAL_AUTHOR,
         time: object = None,
@@ -110,6 +111,7 @@ class Importer:
         check_model(model)
         self.tally = Tally()
         self._workspace = workspace
+        self._project_id = project_id
         self._author = author
         self._restores = restores  # whether a Citelens export may bring its own authors, brands and costs
         self._zone = workspace.preferences().zone
@@ -117,7 +119,7 @@ class Importer:
         self._time = None if time is None else parse_time(time, self._zone, self._now)
         self._model = model
         self._no_time_advice = no_time_advice
-        self._writer = Writer(workspace, None if restores else author)
+        self._writer = Writer(workspace, project_id, None if restores else author)
         self._batch: dict[str, Record] = {}
         self._characters = 0
         self._writing: Future[Counter[str]] | None = None
@@ -135,7 +137,11 @@ class Importer:
         reading = _File(storable(name), file)
         if self._writer.listed is None:
             self._writer.listed = Import(
-                project_id=TODO_PROJECT, at=self._now, author=self._author, first_file=Path(reading.name).name, files=0
+                project_id=self._project_id,
+                at=self._now,
+                author=self._author,
+                first_file=Path(reading.name).name,
+                files=0,
             )
         self._writer.listed.files += 1
         try:
@@ -293,7 +299,7 @@ def record_response(
         raise UnreadableError(_("This is a line of a Citelens export; import the whole file."))
     saved.prompt, saved.id, saved.model = prompt or saved.prompt, identity or saved.id, model or saved.model
     saved.time = time.astimezone() if time else saved.time
-    importer = Importer(open_workspace(load_settings()), time=clock.now() / clock.SECOND, model=model)
+    importer = Importer(open_workspace(load_settings()), TODO_PROJECT, time=clock.now() / clock.SECOND, model=model)
     importer.add(saved)
     importer.flush()
     return saved.answer

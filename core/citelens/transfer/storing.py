@@ -11,7 +11,6 @@ from sqlalchemy import Connection, bindparam, select
 from citelens import clock
 from citelens.model.answer import Answer
 from citelens.model.imports import Import
-from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.estimate import assumed
 from citelens.store import calls, fingerprints
 from citelens.store.database import insert_many, save
@@ -101,13 +100,14 @@ def _runs(ids: Iterable[int]) -> Iterator[tuple[int, int]]:
 class Writer:
     """One for each import. With `only_author`, other people's calls are filled in but not corrected."""
 
-    def __init__(self, workspace: Workspace, only_author: str | None = None) -> None:
+    def __init__(self, workspace: Workspace, project_id: int, only_author: str | None = None) -> None:
         preferences = workspace.preferences()
         self.listed: Import | None = None  # its entry among the imports, saved with the first thing that it adds
         self.prices = workspace.prices(preferences)
         self.keep = workspace.keeps_sources(preferences)
         self.has_added = False
         self._database = workspace.db
+        self._project_id = project_id
         self._only_author = only_author
         self._held: list[tuple[int, int]] = []  # not yet saved
 
@@ -148,14 +148,14 @@ class Writer:
         import_id = self.import_id(connection)
         store_prompts(connection, {record.prompt for record in records if record.prompt})
         rows = [
-            (*record.row, record.log.number, import_id, TODO_PROJECT)
+            (*record.row, record.log.number, import_id, self._project_id)
             for record in records
             if isinstance(record.row, tuple)
         ]
         insert_many(connection, CALL, (*COLUMNS, "log", "import_id", "project_id"), rows)
         calls.touch(connection, (record.at for record in records))
         exported = [record.row for record in records if isinstance(record.row, Exported)]
-        restore_calls(connection, exported, self.keep, import_id)
+        restore_calls(connection, self._project_id, exported, self.keep, import_id)
 
     def _gains_sources(self, record: Record, call: Stored) -> bool:
         return bool(self.keep) and not call.sources_kept and not call.removed and _has_sources(record)

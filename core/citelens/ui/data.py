@@ -81,6 +81,7 @@ def import_form(visit: Visit) -> None:
         try:
             importer = Importer(
                 visit.workspace,
+                visit.context.project.id,
                 author=visit.author,
                 time=day and day.isoformat(),
                 model=model or None,

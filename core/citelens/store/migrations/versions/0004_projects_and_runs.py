@@ -104,6 +104,7 @@ def _add_tables_and_columns() -> None:
     op.add_column("slot", sa.Column("variant", sa.Integer()))
     op.add_column("run", sa.Column("key", sa.String()))
     op.add_column("run", sa.Column("kind", sa.String()))
+    op.add_column("run", sa.Column("imported", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("run", sa.Column("image_count", sa.Integer(), nullable=False, server_default="0"))
 
 
@@ -157,7 +158,7 @@ def _playground_questions(connection: sa.Connection) -> dict[str, list[Any]]:
             options, status, problem, coalesce(tokens_nano, 0) + coalesce(search_nano, 0) + assumed_nano AS cost
         FROM "call" WHERE origin = 'playground' AND prompt_id IN (SELECT id FROM prompt) ORDER BY id""",
     ):
-        questions[call.run_key or call.key].append(call)
+        questions[call.batch or call.key].append(call)
     return questions
 
 
