@@ -118,7 +118,7 @@ def _fill(workspace, size):
             save(connection, Scan(id=scanner.id, terms=scanner.terms))
             insert_many(connection, CALL, (*COLUMNS, *FIXED, *calls.PRICE_COLUMNS, *calls.ANSWER_COLUMNS), rows)
             insert_many(connection, FINDING, ("call_id", "scan_id", "body"), findings)
-            calls.touch(connection, times[first : first + count])
+            calls.touch(connection, ((1, at) for at in times[first : first + count]))
     spend = select(func.min(CALL.c.at), func.sum(CALL.c.tokens_nano + CALL.c.search_nano)).group_by(
         CALL.c.at // calls.QUARTER
     )

@@ -62,7 +62,7 @@ def _analyse(database: Database, ids: list[int], scanner: Scanner, *, changes_sn
             connection, scanner, {row.id: bodies[row.id] for row in rows if current.get(row.id) == row.answer}
         )
         if changes_snapshot:
-            calls.touch(connection, (row.at for row in rows))
+            calls.touch(connection, ((TODO_PROJECT, row.at) for row in rows))
 
 
 def analyse_new(database: Database, *where: Any) -> None:

@@ -164,7 +164,7 @@ class Snapshot:
         Revisions are read before the days are, so a commit in between only causes another refresh.
         """
         wanted: dict[str, dict[str, str]] = defaultdict(dict, {_EMPTY_MONTH: {}})
-        for day, revision in self.workspace.db.rows(select(DAY_REVISION)):
+        for day, revision in self.workspace.db.rows(select(DAY_REVISION.c.day, DAY_REVISION.c.revision)):
             wanted[day[:7]][day] = revision
         months = self._manifest.months
         for key, month in list(months.items()):

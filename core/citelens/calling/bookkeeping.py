@@ -97,7 +97,7 @@ class Entry:
         budget.charge(transaction, self._project_id, self._outcome.at, nano)
         if self._claim:
             self._claim.spend(transaction, nano)
-        calls.touch(transaction, [self._outcome.at])
+        calls.touch(transaction, [(self._project_id, self._outcome.at)])
 
     def renew(self) -> bool:
         """Says that this process is still on the call. False if the database would not take even that."""

@@ -58,13 +58,15 @@ def _erase_in_batches(
     routine: bool = False,
 ) -> int:
     ids = [row.id for row in database.rows(select(CALL.c.id).where(which))]
-    query = select(*CALL.c["id", "at", "answer"], FINDING.c.body).outerjoin(FINDING, FINDING.c.call_id == CALL.c.id)
+    query = select(*CALL.c["id", "project_id", "at", "answer"], FINDING.c.body).outerjoin(
+        FINDING, FINDING.c.call_id == CALL.c.id
+    )
     erased = 0
     for start in range(0, len(ids), _BATCH):
         with database.write() as connection:
             rows = connection.execute(query.where(CALL.c.id.in_(ids[start : start + _BATCH]), which)).all()
             erase(connection, rows)
-            calls.touch(connection, (row.at for row in rows))
+            calls.touch(connection, ((row.project_id, row.at) for row in rows))
             owe_scrub(connection, routine=routine)
         erased += len(rows)
     return erased

@@ -1,7 +1,7 @@
 """How a call and its answer are written to a row, and read back."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sequence
 from typing import Any
 
 import msgspec
@@ -95,20 +95,22 @@ def add_calls(connection: Connection, records: Sequence[CallRecord]) -> None:
     touch(connection, (record.at for record in records))
 
 
-def touch(connection: Connection, times: Iterable[int]) -> None:
-    """Every transaction that changes a call or its finding must say when the call was."""
+def touch(connection: Connection, changed: Iterable[Sequence[int]]) -> None:
+    """Every transaction that changes calls or their findings must give each one's project id and time."""
     revision = secrets.token_hex(6)
-    if rows := [{"day": day.isoformat(), "revision": revision} for day in set(map(clock.billing_day, times))]:
+    days = {(project_id, clock.billing_day(at)) for project_id, at in changed}
+    if rows := [{"project_id": project_id, "day": day.isoformat(), "revision": revision} for project_id, day in days]:
         statement = insert(connection, DAY_REVISION)
-        update = {"revision": statement.excluded.revision}
-        connection.execute(statement.on_conflict_do_update(index_elements=["day"], set_=update), rows)
+        key, update = list(DAY_REVISION.primary_key), {"revision": statement.excluded.revision}
+        connection.execute(statement.on_conflict_do_update(index_elements=key, set_=update), rows)
 
 
 def rewrite(connection: Connection, call_id: int, at: int, **values: object) -> None:
     """Change a call's answer; its finding will be worked out again."""
-    connection.execute(CALL.update().where(CALL.c.id == call_id), values)
+    update = CALL.update().where(CALL.c.id == call_id).returning(CALL.c.project_id)
+    projects = connection.scalars(update, values).all()
     connection.execute(FINDING.delete().where(FINDING.c.call_id == call_id))
-    touch(connection, [at])
+    touch(connection, [(project_id, at) for project_id in projects])
 
 
 def add_sources(connection: Connection, key: str, packed: str) -> bool:

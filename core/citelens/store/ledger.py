@@ -26,7 +26,7 @@ def cost_of(call: Any) -> int:
 def give_up_on(connection: Connection, *where: Any) -> None:
     """Calls whose process died may have been billed: their reservation stays, as an unknown outcome."""
     lost = CALL.update().where(CALL.c.status == "pending", *where).values(status="unknown", problem="lost")
-    touch(connection, connection.scalars(lost.returning(CALL.c.at)).all())
+    touch(connection, connection.execute(lost.returning(CALL.c.project_id, CALL.c.at)).all())
 
 
 def give_up_on_lost_calls(database: Database) -> None:
@@ -53,7 +53,7 @@ def _correct(database: Database, values_for: Callable[[Any], tuple[Any, ...]], *
                 if (values := values_for(row)) != tuple(row[-len(_COLUMNS) :]):
                     new = dict(zip(_COLUMNS, values, strict=True))
                     updates.append(new | {"call_id": row.id})
-                    times.append(row.at)
+                    times.append((row.project_id, row.at))
                     cost = (new["tokens_nano"] or 0) + (new["search_nano"] or 0) + new["assumed_nano"]
                     corrections[row.project_id, row.at // QUARTER] += (cost - cost_of(row)) * row.budgeted
             if updates:

@@ -215,8 +215,9 @@ class Scan(Struct):
 
 
 class DayRevision(Struct):
-    """Changes in the same transaction as any call of that Pacific day, so the snapshot knows what is stale."""
+    """Changes in the same transaction as any call of that project and Pacific day, so that snapshots see it."""
 
+    project_id: int
     day: str
     revision: str
 
@@ -228,4 +229,4 @@ FINDING = table(
     references={"call_id": refers_to("call.id", on_delete="CASCADE"), "scan_id": refers_to("scan.id")},
 )
 SCAN = table("scan", Scan, key="id")
-DAY_REVISION = table("day_revision", DayRevision, key="day")
+DAY_REVISION = table("day_revision", DayRevision, key="project_id day", references=_in_project())

@@ -153,7 +153,7 @@ class Writer:
             if isinstance(record.row, tuple)
         ]
         insert_many(connection, CALL, (*COLUMNS, "log", "import_id", "project_id"), rows)
-        calls.touch(connection, (record.at for record in records))
+        calls.touch(connection, ((TODO_PROJECT, record.at) for record in records))
         exported = [record.row for record in records if isinstance(record.row, Exported)]
         restore_calls(connection, self._project_id, exported, self.keep, import_id)
 
@@ -239,6 +239,7 @@ def _update(connection: Connection, changed: Sequence[tuple[Record, Stored, _Cha
     connection.execute(FINDING.delete().where(FINDING.c.call_id.in_(outdated)))
     store_prompts(connection, {text for text, _old in reprompted})
     drop_if_unused(connection, *{old for _text, old in reprompted})
-    calls.touch(connection, (at for _record, call, changes in changed for at in (call.at, changes.get("at", call.at))))
+    times = (at for _record, call, changes in changed for at in (call.at, changes.get("at", call.at)))
+    calls.touch(connection, ((TODO_PROJECT, at) for at in times))
     if lost_sources:
         owe_scrub(connection)

@@ -82,7 +82,7 @@ def undo_import(database: Database, import_id: int, role: Role) -> int:
         raise CitelensError(_("Only an admin can undo an import."))
     find_import(database, import_id)
     _hand_over(database, import_id)
-    some = select(*CALL.c["id", "at", "prompt_id"]).where(CALL.c.import_id == import_id).limit(_BATCH)
+    some = select(*CALL.c["id", "project_id", "at", "prompt_id"]).where(CALL.c.import_id == import_id).limit(_BATCH)
     removed = 0
     while True:
         with database.write() as connection:
@@ -95,5 +95,5 @@ def undo_import(database: Database, import_id: int, role: Role) -> int:
             connection.execute(FINDING.delete().where(FINDING.c.call_id.in_(ids)))
             connection.execute(CALL.delete().where(CALL.c.id.in_(ids)))
             drop_if_unused(connection, *{row.prompt_id for row in rows if row.prompt_id})
-            calls.touch(connection, (row.at for row in rows))
+            calls.touch(connection, ((row.project_id, row.at) for row in rows))
         removed += len(rows)

@@ -12,7 +12,10 @@ from alembic import op
 revision = "0004"
 down_revision = "0003"
 
-_IN_A_PROJECT = ("call", "run", "brand", "category", "prompt_set", "schedule", "import_log", "exchanged", "spend")
+_IN_A_PROJECT = (
+    *("call", "run", "brand", "category", "prompt_set", "schedule", "import_log", "exchanged", "spend"),
+    "day_revision",
+)
 _NUMBERED = ("call", "run", "slot", "brand", "prompt_set", "schedule", "import_log", "alert")
 _SETUP_OPTIONS = (
     *("system", "temperature", "thinking", "url_context", "code_execution", "time_range", "exclude_domains"),
@@ -42,7 +45,12 @@ _UNIQUE = {
     "prompt_set": ("name", ["project_id", "name"]),
     "alert": ("key", ["key"]),
 }
-_PRIMARY = {"category": ["project_id", "domain"], "exchanged": ["project_id", "id"], "spend": ["quarter", "project_id"]}
+_PRIMARY = {
+    "category": ["project_id", "domain"],
+    "exchanged": ["project_id", "id"],
+    "spend": ["quarter", "project_id"],
+    "day_revision": ["project_id", "day"],
+}
 _DROPPED = {"call": ("batch", "options"), "run": ("models",), "slot": ("model",)}
 _REQUIRED = {"run": ("key", "kind"), "slot": ("variant",), "import_log": ("number",)}
 # SQLite's constraints have no names, so they are given the ones that PostgreSQL chose.
