@@ -14,8 +14,9 @@ from citelens.analytics.intervals import t_quantile
 from citelens.analytics.replay import Expected, replay
 from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
-from citelens.analytics.spend import Allowance, Spending, Spent
+from citelens.analytics.spend import Spending
 from citelens.engines import connection_name
+from citelens.model.cost import Course, Forecast, Spent
 from citelens.model.engines import split_model
 from citelens.model.monitoring import Schedule
 from citelens.model.projects import TODO_PROJECT
@@ -27,34 +28,6 @@ from citelens.store.schedules import enabled_schedules, times_between
 
 RANGE_ALPHA = 0.1
 _FEWEST_DAYS = 3
-
-
-class Course(Struct):
-    """A month's spend at list price."""
-
-    daily: dict[date, int]  # as far as it is known
-    at_list: int | None  # at the end; None with too little recent data
-    low: int | None  # a 90% range; None with too few days to judge
-    high: int | None
-
-
-class Forecast(Course):
-    month: date
-    so_far: Spent
-    after_allowance: int | None
-    scheduled: int  # the part of `at_list` that is scheduled runs still to come
-    history_days: int
-    allowances: list[Allowance]
-    live: Course | None  # the part that caps count; None if there is none
-    has_imports: bool  # in the spend so far, or in what is to come
-    imports_end: date | None  # their last day, if days since then are missing
-    imported_days: int  # that are averaged; 0 if imports are not forecast
-    hole: list[date]  # this month's days between two imported logs
-
-    @property
-    def awaits_import(self) -> bool:
-        """Nothing is known of this month, which is not to say that nothing was spent."""
-        return self.imports_end is not None and not self.so_far.calls and self.live is None
 
 
 class _Usual(Struct):

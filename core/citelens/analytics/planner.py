@@ -3,28 +3,18 @@
 from bisect import bisect_left
 from math import sqrt
 
-from msgspec import Struct
-
 from citelens.analytics.citations import Citations
 from citelens.analytics.duck import literal
 from citelens.analytics.intervals import level_interval, t_quantile
 from citelens.analytics.spend import Spending
+from citelens.model.cost import Variation
 from citelens.model.monitoring import MAX_REPEATS, MAX_SET_SIZE
 from citelens.pricing.estimate import Typical, expected_price
 from citelens.pricing.prices import PriceList
 
-RUNS_A_MONTH = {"daily": 365.25 / 12, "weekly": 365.25 / 12 / 7, "monthly": 1.0}
 _FEWEST_CELLS = 10
 # A margin of 50 points spans every rate there is.
 _WIDEST_USEFUL = 0.5
-
-
-class Variation(Struct):
-    """How a brand's citations vary. The defaults stand in until the workspace has repeats to measure."""
-
-    rate: float = 0.2
-    correlation: float = 0.5  # between repeats of one prompt
-    brand: str | None = None
 
 
 def measure_variation(scope: Citations) -> Variation:

@@ -3,11 +3,10 @@
 from datetime import date, timedelta
 from statistics import quantiles
 
-from msgspec import Struct
-
 from citelens import clock
 from citelens.analytics.duck import limit_to, literal
 from citelens.analytics.selection import Grain, Scope
+from citelens.model.cost import Allowance, Health, Spent
 
 DIMENSIONS = ("model", "engine", "prompt", "set_id", "origin", "author")
 # Conditions on `$calls`, shared by the sums and by the lists of the calls behind them.
@@ -21,63 +20,6 @@ LIST_COST = "coalesce(tokens_nano, 0) + coalesce(search_nano, 0) + assumed_nano"
 _SUMS = """count(*), sum(searches), sum(tokens_nano), sum(paid_search_nano), sum(search_nano), sum(assumed_nano),
     count(*) - count(tokens_nano), count(*) - count(search_nano), count_if(searches ISNULL AND status <> 'failed')"""
 _USUAL_DAYS, _FEWEST_DAYS, _UNUSUAL_FACTOR = 28, 7, 1.5
-
-
-class Spent(Struct):
-    """Nano-dollars. `assumed` stands in for unpriced calls and unknown outcomes, and is in no other figure."""
-
-    calls: int = 0
-    searches: int = 0
-    tokens: int = 0
-    search: int = 0  # after allowances
-    search_list: int = 0
-    assumed: int = 0
-    tokens_unknown: int = 0  # calls
-    search_unknown: int = 0
-    searches_uncounted: int = 0  # calls that may have searched, and do not say how often
-
-    @property
-    def total(self) -> int:
-        return self.tokens + self.search + self.assumed
-
-    @property
-    def total_list(self) -> int:
-        return self.tokens + self.search_list + self.assumed
-
-    @property
-    def known_tokens(self) -> int | None:
-        """None rather than zero, when all there is to count is unpriced."""
-        return None if self.tokens_unknown and not self.tokens else self.tokens
-
-    @property
-    def known_searches(self) -> int | None:
-        return None if self.searches_uncounted and not self.searches else self.searches
-
-    def known_search(self, *, at_list: bool = False) -> int | None:
-        return None if self.search_unknown and not self.search_list else self.search_list if at_list else self.search
-
-    def __add__(self, other: "Spent") -> "Spent":
-        return Spent(*(getattr(self, name) + getattr(other, name) for name in self.__struct_fields__))
-
-
-class Allowance(Struct):
-    connection: str
-    pool: str
-    used: int
-    limit: int
-    resets_at: int
-
-    @property
-    def left(self) -> int:
-        return max(self.limit - self.used, 0)
-
-
-class Health(Struct):
-    model: str
-    calls: int
-    failed: int
-    median_ms: float | None
-    slow_ms: float | None  # the 95th percentile
 
 
 def _spent(values: tuple[int | None, ...]) -> Spent:

@@ -59,8 +59,9 @@ def _tell_of_open_runs(space: "Workspace", set_id: int) -> None:
 
 
 def _agree_on_cost(space: "Workspace", set_id: int, models: list[str], repeats: int, yes: bool) -> None:
-    from citelens.analytics.planner import Variation, level_precision
+    from citelens.analytics.planner import level_precision
     from citelens.jobs import runs
+    from citelens.model.cost import Variation
     from citelens.store.prompts import set_sizes
 
     if runs.uses_gemini(models):

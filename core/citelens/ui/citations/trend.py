@@ -14,6 +14,7 @@ from citelens.ui.citations import tables
 from citelens.ui.citations.board import Board
 from citelens.ui.citations.overview import show_citing
 from citelens.ui.filters import grain_picker, usual_grain
+from citelens.ui.plotting import partial_note
 
 _MOST_LINES = {"brand": 8, "domain": 5}
 _LONGEST_DAILY_GAP = 2
@@ -72,7 +73,7 @@ def left_off(board: Board, by: By) -> list[str]:
 
 def partial_note(board: Board, chart: Chart) -> list[str]:
     names = _with_a_rate(board, chart.by)[: _MOST_LINES[chart.by]]
-    return figures.partial_note(board.trend(chart.by, names, chart.grain).periods) if names else []
+    return partial_note(board.trend(chart.by, names, chart.grain).periods) if names else []
 
 
 def _csv(board: Board, chart: Chart) -> bytes:

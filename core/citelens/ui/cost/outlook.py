@@ -7,12 +7,13 @@ import streamlit as st
 
 from citelens import clock
 from citelens.analytics.coverage import HISTORY_DAYS
-from citelens.analytics.forecast import Course, Forecast, month_forecast
+from citelens.analytics.forecast import month_forecast
 from citelens.analytics.selection import Period
 from citelens.analytics.snapshot import Snapshot
-from citelens.analytics.spend import Allowance, allowance_reset
+from citelens.analytics.spend import allowance_reset
 from citelens.engines import connection_name
 from citelens.i18n import _, ngettext
+from citelens.model.cost import Allowance, Course, Forecast
 from citelens.model.engines import split_model
 from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import to_nano
@@ -21,7 +22,8 @@ from citelens.render.numbers import DASH
 from citelens.store import budget
 from citelens.store.prompts import set_sizes
 from citelens.store.schedules import enabled_schedules
-from citelens.ui import components, figures, say
+from citelens.ui import components, say
+from citelens.ui.cost import charts
 from citelens.ui.filters import remembered
 from citelens.ui.session import Visit
 
@@ -137,7 +139,7 @@ def _chart(visit: Visit, title: str, month: date, course: Course, cap: Decimal |
     if not course.daily and course.at_list is None:
         say.caption(_("Too little recent data."))
         return
-    figure = figures.month_outlook(month, course, None if cap is None else to_nano(cap), visit.preferences.currency)
+    figure = charts.month_outlook(month, course, None if cap is None else to_nano(cap), visit.preferences.currency)
     st.plotly_chart(figure, config={"displayModeBar": False}, alt=title)
 
 

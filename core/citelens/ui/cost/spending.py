@@ -10,8 +10,9 @@ from citelens.analytics import spend
 from citelens.analytics.context import with_fact
 from citelens.analytics.selection import Facets, Period, bucket_last
 from citelens.analytics.snapshot import Snapshot
-from citelens.analytics.spend import Spending, Spent, equals
+from citelens.analytics.spend import Spending, equals
 from citelens.i18n import _
+from citelens.model.cost import Spent
 from citelens.model.engines import engine_label
 from citelens.model.problems import LABELS
 from citelens.model.projects import TODO_PROJECT
@@ -19,10 +20,12 @@ from citelens.render import numbers
 from citelens.render import table as cells
 from citelens.store.ledger import write_off_unknown
 from citelens.store.prompts import set_names
-from citelens.ui import components, figures, say, url
+from citelens.ui import components, say, url
 from citelens.ui.calls import ORIGIN_LABELS, prompt_labels, show_behind
+from citelens.ui.cost import charts
 from citelens.ui.filters import filter_bar, grain_picker, usual_grain
 from citelens.ui.long_tables import first_rows
+from citelens.ui.plotting import partial_note
 from citelens.ui.session import Visit
 
 _SHOWN, _SHOWN_SEARCHES = 30, 10
@@ -158,7 +161,7 @@ def over_time(visit: Visit, snapshot: Snapshot, facets: Facets) -> None:
         return
     unusual = spend.unusual_days(scope) if grain == "day" else []
     periods = scope.periods(list(by_time), grain)
-    figure = figures.spend(by_time, periods, visit.preferences.currency, at_list=at_list, unusual=unusual)
+    figure = charts.spend(by_time, periods, visit.preferences.currency, at_list=at_list, unusual=unusual)
     if point := components.chart(figure, "spend", _("Search and token cost over time")):
         start, chosen = date.fromisoformat(point["x"][:10]), scope.selection
         period = chosen.within(start, bucket_last(start, grain))
@@ -166,7 +169,7 @@ def over_time(visit: Visit, snapshot: Snapshot, facets: Facets) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         note = _("An unusual day cost half as much again as nine in ten of the 28 days before it.") * bool(unusual)
         how_to_read = _("Days are in {zone}. Click a bar for its calls.", zone=visit.preferences.zone)
-        say.caption(" ".join([how_to_read, *figures.partial_note(periods), note]))
+        say.caption(" ".join([how_to_read, *partial_note(periods), note]))
         by_period = dict(zip(periods, by_time.values(), strict=True))
         components.csv_button("cost-over-time", lambda: _periods_csv(visit, by_period, at_list=at_list))
     _breakdown(visit, scope, total, at_list=at_list)
@@ -217,7 +220,7 @@ def searches(visit: Visit, snapshot: Snapshot, facets: Facets) -> None:
         return
     chart, figures_column = st.columns([2, 1], gap="medium")
     with chart:
-        if point := components.chart(figures.distribution(counts), "fan-out", _("Searches per prompt")):
+        if point := components.chart(charts.distribution(counts), "fan-out", _("Searches per prompt")):
             show_behind(
                 visit,
                 f"{_('Searches')}: {point['x']}",

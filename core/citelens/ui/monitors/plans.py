@@ -3,9 +3,10 @@
 from msgspec import Struct
 
 from citelens import clock, engines
-from citelens.analytics.planner import Variation, change_precision, level_precision
+from citelens.analytics.planner import change_precision, level_precision
 from citelens.i18n import _
 from citelens.jobs import runs
+from citelens.model.cost import Variation
 from citelens.model.projects import TODO_PROJECT
 from citelens.store import budget, prompts
 from citelens.ui import asking, say

@@ -7,10 +7,10 @@ import streamlit as st
 from babel.dates import get_day_names
 
 from citelens import clock
-from citelens.analytics.planner import RUNS_A_MONTH
 from citelens.i18n import _, language
 from citelens.jobs import presence, runs
 from citelens.jobs.alerts import describe
+from citelens.model.cost import RUNS_A_MONTH
 from citelens.model.monitoring import LAST_DAY_OF_MONTH, Schedule
 from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import to_nano
