@@ -1,15 +1,18 @@
-"""Which workers are alive.
+"""Which processes are alive, so that the claims and runs of a dead one are freed.
 
-A worker whose own heartbeat is late cannot judge the others': the database, or the machine, may have stalled for all.
+One whose own heartbeat is late cannot judge the others': the database, or the machine, may have stalled for all.
 """
 
-from sqlalchemy import ColumnElement, Connection, exists, select
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from citelens import clock
-from citelens.jobs.runs import pause_abandoned
+from citelens.errors import StorageError
 from citelens.jobs.slots import release
-from citelens.store.database import save
-from citelens.store.tables import SLOT, WORKER, Heartbeat
+from citelens.store import runs, workers
+from citelens.store.tables import SLOT
 from citelens.workspace import Workspace
 
 BEAT_SECONDS = 2
@@ -19,42 +22,69 @@ def _timeout(workspace: Workspace) -> int:
     return round(workspace.settings.worker_timeout * clock.SECOND)
 
 
-def _is_alive(workspace: Workspace) -> ColumnElement[bool]:
-    """A heartbeat that reaches far ahead was set by a wrong clock."""
-    now = clock.now()
-    return WORKER.c.alive_until.between(now + 1, now + _timeout(workspace) + clock.HOUR)
-
-
-def _is_late(workspace: Workspace, connection: Connection, worker: str) -> bool:
-    late = WORKER.c.alive_until < clock.now() + _timeout(workspace) // 2
-    return bool(connection.scalar(select(exists().where(WORKER.c.id == worker, late))))
-
-
 def beat(workspace: Workspace, worker: str, *, serves_schedules: bool) -> None:
-    with workspace.db.write() as connection:
-        until = clock.now() + _timeout(workspace)
-        if _is_late(workspace, connection, worker):
-            connection.execute(WORKER.update().values(alive_until=until))
-        save(connection, Heartbeat(id=worker, alive_until=until, serves_schedules=serves_schedules))
+    timeout = _timeout(workspace)
+    with workspace.db.write() as transaction:
+        until = clock.now() + timeout
+        if workers.is_late(transaction, worker, timeout):
+            workers.keep_all_alive(transaction, until)
+        workers.keep_alive(transaction, worker, until, serves_schedules=serves_schedules)
+
+
+def announce(workspace: Workspace) -> str:
+    """A new id that may own a run. It counts as alive for one timeout, within which `present` must take it up."""
+    worker = secrets.token_hex(8)
+    beat(workspace, worker, serves_schedules=False)
+    return worker
 
 
 def bury_dead(workspace: Workspace, judge: str) -> set[str]:
-    """Frees what dead workers had claimed. Returns the living."""
-    with workspace.db.write() as connection:
-        if not _is_late(workspace, connection, judge):
-            connection.execute(WORKER.delete().where(~_is_alive(workspace)))
-        living = set(connection.scalars(select(WORKER.c.id)))
-        release(connection, SLOT.c.worker.not_in(living))
-        pause_abandoned(connection, living)
+    """Frees what the dead had claimed. Returns the living."""
+    timeout = _timeout(workspace)
+    with workspace.db.write() as transaction:
+        if not workers.is_late(transaction, judge, timeout):
+            workers.remove_dead(transaction, timeout)
+        living = workers.listed(transaction)
+        release(transaction, SLOT.c.worker.not_in(living))
+        runs.pause_abandoned(transaction, living)
     return living
 
 
 def leave(workspace: Workspace, worker: str) -> None:
-    with workspace.db.write() as connection:
-        connection.execute(WORKER.delete().where(WORKER.c.id == worker))
-        release(connection, SLOT.c.worker == worker)
+    """Hands back what it has claimed. A run that it still owns stops."""
+    with workspace.db.write() as transaction:
+        workers.remove(transaction, worker)
+        release(transaction, SLOT.c.worker == worker)
+        runs.pause_abandoned(transaction, workers.listed(transaction))
+
+
+@contextmanager
+def present(workspace: Workspace, worker: str | None = None) -> Iterator[str]:
+    """For a caller that asks a run itself: it counts as alive for as long as the block lasts. Gives its id.
+
+    It also buries the dead meanwhile, since a run that it took over may be waiting for what they had claimed.
+    """
+    name, ended = worker or announce(workspace), threading.Event()
+
+    def keep_beating() -> None:
+        while not ended.wait(BEAT_SECONDS):
+            with suppress(StorageError):  # the caller meets the same outage, and tells of it
+                beat(workspace, name, serves_schedules=False)
+                bury_dead(workspace, name)
+
+    beating = threading.Thread(target=keep_beating, daemon=True)
+    beating.start()
+    try:
+        if worker is None:
+            bury_dead(workspace, name)
+        yield name
+    finally:
+        ended.set()
+        beating.join()
+        with suppress(StorageError):  # then it is found dead, to the same effect
+            leave(workspace, name)
 
 
 def is_served(workspace: Workspace) -> bool:
     """Whether any process would start a due schedule."""
-    return bool(workspace.db.value(select(exists().where(_is_alive(workspace), WORKER.c.serves_schedules))))
+    return workers.any_serves_schedules(workspace.db, _timeout(workspace))

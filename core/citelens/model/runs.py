@@ -1,10 +1,27 @@
 """A run asks prompts × setups × repeats. A Playground question, a comparison and a monitor's round are all runs."""
 
+from collections import Counter
 from enum import StrEnum
+from typing import Protocol
 
 from msgspec import Struct
 
+from citelens.i18n import N_, _
+from citelens.model import problems
 from citelens.model.units import Hash, Nano, Time
+
+UNANSWERED_LIMIT = 10  # so many calls in a row to one model with no answer pause a run, whatever the cause
+_PAUSE_REASONS = {
+    "budget": N_("The budget stopped it. Raise the cap on the Cost page, or wait for the next period, and resume."),
+    "no_key": N_("The worker has no key or SDK for one of the run's engines. Set it on the server, and resume."),
+    "sources": N_("Gemini's sources are not being kept, so there would be nothing to count. Keep them, and resume."),
+    "restored": N_("It was running when the backup was made."),
+    "user": N_("Someone paused it."),
+    "interrupted": N_("The command that ran it was ended. It waits, so that nothing is bought unasked."),
+    "stale": N_("Nothing served it for hours. It waits, so that nothing is bought unasked."),
+    "archived": N_("Its project was archived."),
+    "storage": N_("Its answers cannot be stored. Check the database and its disk, and resume."),
+}
 
 
 class RunKind(StrEnum):
@@ -73,3 +90,65 @@ class Slot(Struct, kw_only=True):
     worker: str | None = None  # the last to claim it
     call_id: int | None = None  # its latest attempt
     problem: str | None = None
+
+
+class _ShowsMoney(Protocol):
+    def show(self, nano: int, /) -> str: ...
+
+
+class Progress(Struct):
+    """How far a run has come."""
+
+    run: Run
+    models: list[str]  # one for each variant
+    states: Counter[str]  # slots by their state
+    failures: Counter[str]  # failed slots by the kind of problem
+
+    @property
+    def total(self) -> int:
+        return self.states.total()
+
+    @property
+    def settled(self) -> int:
+        return self.states[SlotState.DONE] + self.states[SlotState.FAILED]
+
+    @property
+    def is_changing(self) -> bool:
+        """Calls in flight still end after a pause."""
+        return self.run.state == RunState.RUNNING or self.states[SlotState.CLAIMED] > 0
+
+    @property
+    def needs_a_worker(self) -> bool:
+        return self.run.state == RunState.RUNNING and self.run.owner is None
+
+    @property
+    def standing(self) -> str:
+        """The run's state; or, for one that finished with failed slots, `failed` or `partly_failed`."""
+        if self.run.state == RunState.FINISHED and self.failures:
+            return "partly_failed" if self.states[SlotState.DONE] else "failed"
+        return self.run.state
+
+    def describe(self, currency: "_ShowsMoney") -> str:
+        return _(
+            "{done:,} of {total:,} answered · {spent} at list price",
+            done=self.states[SlotState.DONE],
+            total=self.total,
+            spent=currency.show(self.run.spent_nano),
+        )
+
+    @property
+    def why_paused(self) -> str:
+        run = self.run
+        if run.state != RunState.PAUSED or run.reason is None:
+            return ""
+        sentences = [pause_message(run.reason)]
+        for model, calls in run.unanswered.items():
+            if calls >= UNANSWERED_LIMIT and run.reason in MESSAGES:
+                sentences.insert(0, _("{n} calls in a row to {model} gave no answer.", n=calls, model=model))
+        if run.detail:
+            sentences.append(run.detail if run.reason == "storage" else quote_provider(run.detail))
+        return " ".join(sentences)
+
+
+def pause_message(reason: str) -> str:
+    return _(_PAUSE_REASONS.get(reason) or MESSAGES[reason])
