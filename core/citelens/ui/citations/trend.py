@@ -9,12 +9,11 @@ from msgspec import Struct
 from citelens.analytics.citations import By
 from citelens.analytics.selection import Grain, bucket_last
 from citelens.i18n import _
-from citelens.ui import components, figures, say, url
+from citelens.ui import components, figures, plotting, say, url
 from citelens.ui.citations import tables
 from citelens.ui.citations.board import Board
 from citelens.ui.citations.overview import show_citing
 from citelens.ui.filters import grain_picker, usual_grain
-from citelens.ui.plotting import partial_note
 
 _MOST_LINES = {"brand": 8, "domain": 5}
 _LONGEST_DAILY_GAP = 2
@@ -73,7 +72,7 @@ def left_off(board: Board, by: By) -> list[str]:
 
 def partial_note(board: Board, chart: Chart) -> list[str]:
     names = _with_a_rate(board, chart.by)[: _MOST_LINES[chart.by]]
-    return partial_note(board.trend(chart.by, names, chart.grain).periods) if names else []
+    return plotting.partial_note(board.trend(chart.by, names, chart.grain).periods) if names else []
 
 
 def _csv(board: Board, chart: Chart) -> bytes:
