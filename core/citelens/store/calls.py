@@ -1,7 +1,7 @@
 """How a call and its answer are written to a row, and read back."""
 
 import secrets
-from collections.abc import Iterable, Sequence, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -92,7 +92,7 @@ def add_calls(connection: Connection, records: Sequence[CallRecord]) -> None:
     # Drivers are slow to pass NULL, and most columns of an import hold nothing else.
     given = {name: values for name, values in columns.items() if name != "id" and values.count(None) < len(values)}
     insert_many(connection, CALL, list(given), list(zip(*given.values(), strict=True)))
-    touch(connection, (record.at for record in records))
+    touch(connection, ((record.project_id, record.at) for record in records))
 
 
 def touch(connection: Connection, changed: Iterable[Sequence[int]]) -> None:

@@ -153,7 +153,7 @@ class Writer:
             if isinstance(record.row, tuple)
         ]
         insert_many(connection, CALL, (*COLUMNS, "log", "import_id", "project_id"), rows)
-        calls.touch(connection, ((TODO_PROJECT, record.at) for record in records))
+        calls.touch(connection, ((self._project_id, record.at) for record in records))
         exported = [record.row for record in records if isinstance(record.row, Exported)]
         restore_calls(connection, self._project_id, exported, self.keep, import_id)
 
@@ -182,7 +182,7 @@ class Writer:
                 changes |= self._answer_changes(record, call, answers[call.id], given, at, model, reads_again)
             if changes:
                 changed.append((record, call, changes))
-        _update(connection, changed)
+        _update(connection, self._project_id, changed)
         return Counter("completed" if self._gains_sources(record, call) else "corrected" for record, call, _ in changed)
 
     def _answer_changes(
@@ -222,7 +222,7 @@ class Writer:
         return values
 
 
-def _update(connection: Connection, changed: Sequence[tuple[Record, Stored, _Changes]]) -> None:
+def _update(connection: Connection, project_id: int, changed: Sequence[tuple[Record, Stored, _Changes]]) -> None:
     by_columns: dict[tuple[str, ...], list[_Changes]] = defaultdict(list)
     reprompted, outdated, lost_sources = [], [], False
     for record, call, changes in changed:
@@ -240,6 +240,6 @@ def _update(connection: Connection, changed: Sequence[tuple[Record, Stored, _Cha
     store_prompts(connection, {text for text, _old in reprompted})
     drop_if_unused(connection, *{old for _text, old in reprompted})
     times = (at for _record, call, changes in changed for at in (call.at, changes.get("at", call.at)))
-    calls.touch(connection, ((TODO_PROJECT, at) for at in times))
+    calls.touch(connection, ((project_id, at) for at in times))
     if lost_sources:
         owe_scrub(connection)
