@@ -21,7 +21,4 @@ with say.errors():
         ],
         position="top",
     )
-    if st.session_state.get("page") != page.url_path:
-        st.session_state.update(page=page.url_path, arriving=True)
-    shell.notices(visit)
-    page.run()
+    shell.arrive(visit, page)

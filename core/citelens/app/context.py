@@ -68,7 +68,7 @@ def projects_open_to(workspace: Workspace, actor: Actor) -> tuple[list[Project],
         return [each for each in living_projects(connection) if limit is None or each.id in limit], limit is not None
 
 
-def _no_such_project() -> NotFoundError:
+def no_such_project() -> NotFoundError:
     """The same words whether it exists or not."""
     return NotFoundError(_("There is no such project, or it is not open to you."))
 
@@ -90,7 +90,7 @@ def open_context(workspace: Workspace, actor: Actor, project: str | None) -> Con
     if found := default_among(projects) if project is None else named_among(projects, project):
         return Context(workspace, actor, found, is_limited)
     if actor.is_signed_in:
-        raise _no_such_project()
+        raise no_such_project()
     names = ", ".join(f"“{each.name}”" for each in projects)
     if project is None:
         raise NotFoundError(_("Name a project with --project or CITELENS_PROJECT. There are: {names}.", names=names))
@@ -102,7 +102,17 @@ def _as_it_is_now(context: Context) -> Context:
     for project in projects:
         if project.id == context.project.id:
             return Context(context.workspace, context.actor, project, is_limited)
-    raise _no_such_project()
+    raise no_such_project()
+
+
+def is_still_open(context: Context) -> bool:
+    """Whether all that was shown in this context may stay on screen. While the database is away, it may."""
+    try:
+        return _as_it_is_now(context).is_limited == context.is_limited
+    except NotFoundError:
+        return False
+    except StorageError:
+        return True
 
 
 def require(context: Context, role: Role) -> None:

@@ -1,17 +1,16 @@
 """Mounts our own markup and figures. The markup is made in `render`, which escapes all outside text."""
 
 from collections.abc import Callable
-from contextvars import copy_context
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
 from citelens.i18n import _
 from citelens.render.pieces import asset
 from citelens.render.table import Table
+from citelens.ui.downloads import deferred as deferred
 
-T = TypeVar("T")
 _MOUNT = """
 export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".citelens");
@@ -38,12 +37,6 @@ def _component(name: str) -> Callable[..., Any]:
 
 def view(html: str, key: str) -> None:
     _component("view")(data=html, key=key)
-
-
-def deferred(make: Callable[[], T]) -> Callable[[], T]:
-    """A download is made later, on another thread, which must speak this session's language."""
-    context = copy_context()
-    return lambda: context.copy().run(make)
 
 
 def csv_button(name: str, make: Callable[[], bytes]) -> None:

@@ -8,11 +8,11 @@ import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
 from citelens.app import access
+from citelens.app.sign_ins import SignIn
 from citelens.i18n import _
-from citelens.model.access import LOCAL_AUTHOR, Role
+from citelens.model.access import OPERATOR, Actor
 from citelens.settings import Settings, load_settings
 from citelens.ui import say
-from citelens.ui.sign_ins import SignIn
 
 server_settings: Callable[[], Settings] = cache(load_settings)
 
@@ -49,11 +49,11 @@ def sign_out() -> None:
 
 
 def forget_session(*kept: str) -> None:
-    for name in set(st.session_state) - {"language", "demo", "cut_off", *kept}:
+    for name in set(st.session_state) - {"language", "demo", "project", "cut_off", *kept}:
         del st.session_state[name]
 
 
-def _refuse(message: str, button: tuple[str, str, Callable[[], None]] | None = None) -> NoReturn:
+def refuse(message: str, button: tuple[str, str, Callable[[], None]] | None = None) -> NoReturn:
     """`button` is a key, a label and what it does."""
     st.title("Citelens", anchor=False)
     say.info(message)
@@ -63,24 +63,24 @@ def _refuse(message: str, button: tuple[str, str, Callable[[], None]] | None = N
     st.stop()
 
 
-def identify() -> tuple[str, Role, bool]:
-    """(author, role, whether signed in). Stops the page for anyone who may not see it."""
+def identify() -> Actor:
+    """Stops the page for anyone who may not see it."""
     if not has_provider():
         if access.has_allow_list(server_settings()) or not access.is_local(st.context.ip_address, st.context.headers):
-            _refuse(
+            refuse(
                 _(
                     "Citelens is shared only with sign-in. Add an [auth] section to secrets.toml, "
                     "and set CITELENS_ADMINS."
                 )
             )
-        return LOCAL_AUTHOR, Role.ADMIN, False
+        return OPERATOR
     sign_in = _current_sign_in()
     if sign_in is None:
         forget_session()  # typed keys and answers
-        _refuse(_("Sign in to see this workspace."), ("sign_in", _("Sign in"), st.login))
+        refuse(_("Sign in to see this workspace."), ("sign_in", _("Sign in"), st.login))
     if sign_in.role is None:
-        _refuse(_why_not_allowed(sign_in), ("sign_out", _("Sign out"), sign_out))
-    return sign_in.author, sign_in.role, True
+        refuse(_why_not_allowed(sign_in), ("sign_out", _("Sign out"), sign_out))
+    return Actor(sign_in.author, sign_in.role)
 
 
 def _why_not_allowed(sign_in: SignIn) -> str:

@@ -11,7 +11,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 if TYPE_CHECKING:
-    from citelens.ui.sign_ins import SignIn
+    from citelens.app.sign_ins import SignIn
 
 # Not the fonts and images of Streamlit's own pages, under /static/media/.
 _DOWNLOAD = re.compile(r"(?<!/static)/media/")
@@ -21,11 +21,27 @@ def _sign_in_of(request: Request) -> "SignIn":
     # Streamlit has no public way to read its cookie outside a page. The sign-in tests cover this one.
     from streamlit.web.server.starlette.starlette_websocket import _get_signed_cookie_with_chunks
 
+    from citelens.app.sign_ins import SignIn
     from citelens.ui.gate import server_settings
-    from citelens.ui.sign_ins import SignIn
 
     claims = msgspec.json.decode(_get_signed_cookie_with_chunks(request.cookies, "_streamlit_user") or b"{}")
     return SignIn.from_claims(server_settings(), claims)
+
+
+def _is_theirs(sign_in: "SignIn", path: str) -> bool:
+    """A download is only for whom it was made. One that is not there is refused too, so that the two look alike."""
+    from streamlit import runtime
+    from streamlit.runtime.media_file_storage import MediaFileKind
+
+    from citelens.model.access import Actor
+    from citelens.ui import downloads
+
+    file = runtime.get_instance().media_file_mgr.read_file(path.rpartition("/media/")[2])
+    if file is None or sign_in.role is None:
+        return False
+    return file.kind is not MediaFileKind.DOWNLOADABLE or downloads.is_for(
+        Actor(sign_in.author, sign_in.role), file.content
+    )
 
 
 def _may_download(request: Request) -> bool:
@@ -33,7 +49,8 @@ def _may_download(request: Request) -> bool:
     from citelens.ui.gate import has_provider, server_settings
 
     if has_provider():
-        return _sign_in_of(request).is_in_force()
+        sign_in = _sign_in_of(request)
+        return sign_in.is_in_force() and _is_theirs(sign_in, request.url.path)
     address = request.client.host if request.client else None
     return not access.has_allow_list(server_settings()) and access.is_local(address, request.headers)
 

@@ -11,10 +11,10 @@ import streamlit as st
 
 from citelens import clock, engines
 from citelens.app import settings as app_settings
-from citelens.app.context import Context
+from citelens.app.context import Context, is_still_open
 from citelens.app.opening import open_for_visitor
 from citelens.engines.base import Connection
-from citelens.errors import StorageError
+from citelens.errors import NotFoundError, StorageError
 from citelens.i18n import LANGUAGES, _, language
 from citelens.model.access import LOCAL_AUTHOR, Actor, Role, Viewpoint
 from citelens.model.engines import ENGINES
@@ -99,49 +99,82 @@ def choose_language() -> None:
     language.set(next((code for code in wishes if code in LANGUAGES), "en"))
 
 
-def _shows_demo() -> bool:
-    """Nothing on screen may cross between the sample workspace and the real one, whether by a button or by Back."""
-    wanted = bool(st.session_state.get("demo"))
-    if st.session_state.get("showed_demo", wanted) != wanted:
-        gate.forget_session("typed_keys")
-    st.session_state["showed_demo"] = wanted
-    return wanted
+def _forget_place() -> None:
+    gate.forget_session("typed_keys")
+    st.session_state["moving"] = True
+
+
+def _open(actor: Actor) -> Context:
+    """Stops the page if the URL's project is not the visitor's to see."""
+    settings, key = server_settings(), st.session_state.get("project", st.query_params.get("project")) or None
+    demo = settings.demo or bool(st.session_state.get("demo"))
+    try:
+        with st.spinner(_("Preparing the sample workspace…")) if demo else nullcontext():
+            context = open_for_visitor(settings, actor, key, demo=demo)
+    except NotFoundError as error:
+        _forget_place()
+        gate.refuse(str(error), ("leave_project", _("Continue"), lambda: switch_project("")) if key else None)
+    # Nothing may cross between projects, or between the sample and the real workspace, whether by a button or by Back.
+    if _place(st.session_state.get("context", context)) != _place(context):
+        _forget_place()
+    return context
+
+
+def _place(context: Context) -> tuple[bool, int, bool]:
+    return context.is_demo, context.project.id, context.is_limited
 
 
 def visit() -> Visit:
     choose_language()
-    author, role, signed_in = gate.identify()
-    settings, actor = server_settings(), Actor(author, role)
-    demo = settings.demo or _shows_demo()
+    actor = gate.identify()
+    author, role, signed_in = actor.name, actor.role, actor.is_signed_in
     try:
-        with st.spinner(_("Preparing the sample workspace…")) if demo else nullcontext():
-            context = open_for_visitor(settings, actor, st.query_params.get("project") or None, demo=demo)
+        context = _open(actor)
         preferences, zone = app_settings.preferences(context), st.context.timezone
         if preferences.time_zone is None and context.is_admin and zone and zone in app_settings.time_zones():
             app_settings.set_time_zone(context, zone)
             preferences = app_settings.preferences(context)
     except StorageError as error:
         # A paid answer that is on screen stays there while the database is away.
-        if "preferences" not in st.session_state:
+        if st.session_state.get("asked_for") != _asked_for():
             raise
         context = st.session_state["context"]
         return Visit(context.workspace, st.session_state["preferences"], author, role, signed_in, context, str(error))
-    st.session_state.update(preferences=preferences, context=context)
+    st.session_state.update(preferences=preferences, context=context, asked_for=_asked_for())
     return Visit(context.workspace, preferences, author, role, signed_in, context)
+
+
+def _asked_for() -> tuple[object, object]:
+    return st.session_state.get("demo"), st.session_state.get("project")
+
+
+def switch_project(key: str) -> None:
+    """A callback. The page stays, without the last project's filters and selections."""
+    st.session_state["project"] = key
+    st.query_params.from_dict({})
 
 
 def switch_demo(on: bool) -> None:
     st.session_state["demo"] = on
-    st.query_params.from_dict({})
+    switch_project("")
+
+
+def is_outdated() -> bool:
+    """Whether this tab shows what its viewer may see no longer."""
+    context = st.session_state.get("context")
+    return gate.is_signed_out() or context is None or not is_still_open(context)
 
 
 def on_its_own(draw: Callable[P, None]) -> Callable[P, None]:
-    """For fragments, dialogs and callbacks, which run without the shell, and so without its check of the sign-in."""
+    """For fragments, dialogs and callbacks, which run without the shell, and so without its checks."""
 
     @wraps(draw)
     def drawn(*args: P.args, **kwargs: P.kwargs) -> None:
-        if gate.is_signed_out():
+        if is_outdated():
             st.rerun()
+        visits = (each for each in (*args, *kwargs.values()) if isinstance(each, Visit))
+        if any(_place(each.context) != _place(st.session_state["context"]) for each in visits):
+            return  # left over from the project that this tab showed before
         choose_language()
         with say.errors():
             draw(*args, **kwargs)

@@ -1,20 +1,30 @@
 """What stands above every page."""
 
 import json
+from contextlib import suppress
+from urllib.parse import quote
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
-from citelens import clock
+from citelens.app import budget, projects
+from citelens.errors import CitelensError
 from citelens.i18n import LANGUAGES, _, language
 from citelens.jobs import scrubbing
-from citelens.model.projects import TODO_PROJECT
+from citelens.model.projects import DEFAULT_PROJECT_ID, TODO_PROJECT, ProjectState
 from citelens.render.pieces import asset
-from citelens.store import budget
 from citelens.store.alerts import unseen_alerts
 from citelens.ui import gate, say
-from citelens.ui.session import LANGUAGE_COOKIE, Visit, switch_demo
+from citelens.ui.session import LANGUAGE_COOKIE, Visit, is_outdated, switch_demo
+from citelens.ui.switcher import switcher
 
-_SECONDS_BETWEEN_SIGN_OUT_CHECKS = 10
+_SECONDS_BETWEEN_ACCESS_CHECKS = 10
+
+
+def _pin_project() -> None:
+    """A URL with no project means the default one, so any other is written into it."""
+    if key := st.session_state.pop("project_to_pin", None):
+        st.session_state["project"] = key
 
 
 def frame() -> None:
@@ -28,18 +38,57 @@ def frame() -> None:
     with st.container(key="frame"):
         # Unseen. Only a widget's parameter stays in the URL from page to page, and so outlasts a reload.
         in_demo = st.checkbox("demo", key="demo", bind="query-params")
-        script += f"{asset('frame.js')} keepLinksInDemo({json.dumps(in_demo)});"
+        _pin_project()
+        project = st.text_input("project", key="project", bind="query-params")
+        # It comes from the URL, so it is quoted until it cannot end the script.
+        place = {"demo": "true" if in_demo else "", "project": quote(project, safe="")}
+        script += f"{asset('frame.js')} keepLinksInPlace({json.dumps(place)});"
         if gate.has_provider():
             script += f"keepLinkThroughSignIn({json.dumps(signed_in)});"
         st.html(f"<style>{asset('app.css')}</style><script>{script}</script>", unsafe_allow_javascript=True)
         if signed_in:
-            _follow_sign_out()
+            _follow_access()
 
 
-@st.fragment(run_every=_SECONDS_BETWEEN_SIGN_OUT_CHECKS)
-def _follow_sign_out() -> None:
-    """Clears a tab that nobody touches."""
-    if gate.is_signed_out():
+@st.fragment(run_every=_SECONDS_BETWEEN_ACCESS_CHECKS)
+def _follow_access() -> None:
+    """Clears a tab that nobody touches, after a sign-out or a new limit."""
+    if gate.is_signed_out() or ("context" in st.session_state and _has_lost_a_project()):
+        st.rerun()
+
+
+def _has_lost_a_project() -> bool:
+    if is_outdated():
+        return True
+    with suppress(CitelensError):
+        still_open = {each.key for each in projects.list_projects(st.session_state["context"])}
+        return not still_open >= st.session_state.get("offered", set())
+    return False
+
+
+def arrive(visit: Visit, page: StreamlitPage) -> None:
+    """Draws the page, unless this tab has only just come to its project."""
+    project = visit.context.project
+    if not st.session_state["project"] and project.id != DEFAULT_PROJECT_ID:
+        st.session_state["project_to_pin"] = project.key
+        st.rerun()
+    if st.session_state.get("moving"):
+        st.session_state["moving"] = "clearing"
+        _clear_the_browser()
+        return
+    if st.session_state.get("page") != page.url_path:
+        st.session_state.update(page=page.url_path, arriving=True)
+    notices(visit)
+    page.run()
+
+
+@st.fragment(run_every=0.1)
+def _clear_the_browser() -> None:
+    """The browser keeps a widget's text, files and clicks until a run ends without it. So one run draws nothing."""
+    if st.session_state.get("moving") == "clearing":
+        st.session_state["moving"] = "cleared"
+    else:
+        st.session_state.pop("moving", None)
         st.rerun()
 
 
@@ -52,6 +101,10 @@ def notices(visit: Visit) -> None:
     """In one container, so that a notice coming or going does not move, and so redraw, the page below."""
     say.show_done()
     with st.container(key="notices"):
+        switcher(visit)
+        if visit.context.project.state is ProjectState.ARCHIVED:
+            name = visit.context.project.name
+            say.info(_("“{name}” is archived, so it is read-only. An admin can restore it in Settings.", name=name))
         if visit.is_demo:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.badge(
@@ -65,8 +118,6 @@ def notices(visit: Visit) -> None:
             say.error(visit.outage)
             return
         scrubbing.scrub_in_background(visit.workspace)
-        with visit.db.read() as connection:
-            caps = budget.caps(connection, TODO_PROJECT, visit.preferences, clock.now())
-        for cap in caps:
+        for cap in budget.caps(visit.context):
             if cap.nearly_spent:
                 say.warning(cap.describe(visit.preferences.currency))

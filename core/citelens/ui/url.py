@@ -24,7 +24,7 @@ def link(page: str, **parameters: str) -> str:
 
 def replace_all(**parameters: str) -> None:
     """Drops every other parameter, but stays in the project."""
-    st.query_params.from_dict(parameters | place())
+    st.query_params.from_dict(parameters)  # which leaves those of the frame's widgets
 
 
 def put(name: str, value: str | None, default: str | None = None) -> None:

@@ -14,20 +14,22 @@ function keepLinkThroughSignIn(signedIn) {
   }
 }
 
-// A click keeps the demo's parameter by itself; a link that is copied, or opened in a new tab, would not.
-function keepLinksInDemo(inDemo) {
+// A click keeps the demo's and the project's parameters by itself; a link that is copied, or opened in a new tab, would not.
+function keepLinksInPlace(place) {
   const mark = () => {
     for (const link of document.querySelectorAll("a[data-testid$=NavLink]")) {
       const url = new URL(link.href);
-      if (url.origin !== location.origin || url.searchParams.has("demo") === inDemo) continue;
-      if (inDemo) url.searchParams.set("demo", "true");
-      else url.searchParams.delete("demo");
-      link.href = url;
+      if (url.origin !== location.origin) continue;
+      for (const [name, value] of Object.entries(place)) {
+        if (value) url.searchParams.set(name, decodeURIComponent(value));
+        else url.searchParams.delete(name);
+      }
+      if (link.href !== url.href) link.href = url;
     }
   };
   window.citelensLinks?.disconnect();
   mark();
-  if (inDemo) {
+  if (Object.values(place).some(Boolean)) {
     window.citelensLinks = new MutationObserver(mark);
     window.citelensLinks.observe(document.body, { subtree: true, childList: true, attributeFilter: ["href"] });
   }
