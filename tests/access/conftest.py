@@ -5,6 +5,7 @@ from sqlalchemy import select
 
 from citelens.app.context import open_context
 from citelens.demo.simulator import Simulator
+from citelens.jobs import local
 from citelens.model.access import Actor
 from citelens.settings import Settings
 from citelens.store.columns import METADATA
@@ -60,6 +61,12 @@ class World:
                 or (whole_project and getattr(row, "project_id", None) == things.project.id)
             )
         )
+
+
+@pytest.fixture(autouse=True)
+def jobs_at_once(monkeypatch):
+    """So that what a use case's job does is seen before the test goes on."""
+    monkeypatch.setattr(local, "start", lambda job, workspace, *ids: job(workspace, *ids))
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])

@@ -14,6 +14,7 @@ from citelens.app.context import Context, reads
 from citelens.engines.base import Connection
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.jobs import model_lists
 from citelens.model.access import Role
 from citelens.model.engines import ENGINES, Engine, Sample
 from citelens.model.problems import Problem
@@ -97,3 +98,15 @@ def code_sample(context: Context, request: Request) -> Sample:
     """Without the images. It names the operator's cloud project, which a viewer has no need to know."""
     caller = engines.caller(request.engine)
     return caller.code(caller.connection(context.workspace.settings), replace(request, images=()))
+
+
+@reads(Role.MEMBER)
+def start_listing_models(context: Context, engine: str, typed_keys: TypedKeys) -> str:
+    """Returns a ticket for `listed_models`."""
+    return model_lists.start_listing(context.workspace, _connect(context, engine, typed_keys))
+
+
+@reads(Role.MEMBER)
+def listed_models(context: Context, ticket: str) -> list[str] | None:
+    """None until they have come, and then given once. Empty if the engine would not list them."""
+    return model_lists.collect(context.workspace, ticket)

@@ -1,36 +1,12 @@
 """What we assume of a provider, checked against its answers. No result quotes a key, an address or any content."""
 
 from collections.abc import Sequence
-from typing import Literal
-
-from msgspec import Struct
 
 from citelens.calling.outcome import Outcome
 from citelens.doctor.offsets import offsets_hold
-from citelens.i18n import N_, _
+from citelens.i18n import _
 from citelens.model.answer import Answer
-
-Verdict = Literal["ok", "note", "failed", "not_checked"]
-VERDICTS = {"ok": N_("ok"), "note": N_("note"), "failed": N_("FAILED"), "not_checked": N_("not checked")}
-LABELS = {
-    "connection": N_("Connection"),
-    "model": N_("The model exists"),
-    "accepted": N_("The request is accepted"),
-    "streams": N_("It streams"),
-    "searched": N_("It searched"),
-    "offsets": N_("Segments sit at their offsets"),
-    "usage": N_("Usage is reported"),
-    "price": N_("The price is known"),
-    "database": N_("Database"),
-    "caps": N_("Spending is capped"),
-    "sources": N_("Gemini's sources"),
-}
-
-
-class Check(Struct):
-    name: str  # a key of LABELS
-    verdict: Verdict
-    detail: str = ""
+from citelens.render.checkup import Check
 
 
 def _model(outcomes: Sequence[Outcome], listed: Sequence[str] | None) -> Check:

@@ -6,55 +6,22 @@ from contextvars import copy_context
 from dataclasses import replace
 from importlib.metadata import version
 
-from msgspec import Struct
 from sqlalchemy import Connection as Transaction
 
 from citelens import clock, engines
 from citelens.calling import paid_call
 from citelens.calling.outcome import Outcome
-from citelens.doctor.checks import LABELS, VERDICTS, Check, check_answers
+from citelens.doctor.checks import check_answers
 from citelens.doctor.plan import MOST_NANO, Plan, Probe, spec_of
 from citelens.engines.base import Connection
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.model.engines import engine_label
-from citelens.model.projects import TODO_PROJECT
-from citelens.pricing.money import Currency
+from citelens.render.checkup import Check, Report, Section
 from citelens.store import budget
 from citelens.workspace import Workspace
 
 _SILENCE_SECONDS = 60
-_LISTING_SECONDS = 10
-
-
-class Section(Struct):
-    title: str
-    checks: list[Check]
-
-
-class Report(Struct):
-    versions: str
-    sections: list[Section]
-    cost: int  # as the budget counted it
-
-    @property
-    def failures(self) -> int:
-        return sum(check.verdict == "failed" for section in self.sections for check in section.checks)
-
-    def summary(self, currency: Currency) -> str:
-        verdict = _("Failed checks: {n}.", n=self.failures) if self.failures else _("No check failed.")
-        if unchecked := sum(check.verdict == "not_checked" for section in self.sections for check in section.checks):
-            verdict += f" {_('Not checked: {n}.', n=unchecked)}"
-        return f"{verdict} {_('The budget counted {cost} for the calls.', cost=currency.show(self.cost))}"
-
-    def text(self, currency: Currency) -> str:
-        lines = [self.versions]
-        for section in self.sections:
-            lines += ["", section.title]
-            for check in section.checks:
-                detail = f": {check.detail}" if check.detail else ""
-                lines.append(f"  [{_(VERDICTS[check.verdict])}] {_(LABELS[check.name])}{detail}")
-        return "\n".join([*lines, "", self.summary(currency)])
 
 
 class _OnlyTheCost:
@@ -73,11 +40,11 @@ class _OnlyTheCost:
     def cannot_store(self, cause: str) -> None: ...
 
 
-def set_up(workspace: Workspace) -> Section:
+def set_up(workspace: Workspace, project_id: int) -> Section:
     """What can be told for free."""
     preferences = workspace.preferences()
     with workspace.db.write() as connection:  # a write, to show that the database takes one
-        caps = budget.caps(connection, TODO_PROJECT, preferences, clock.now())
+        caps = budget.caps(connection, project_id, preferences, clock.now())
     keeping = {
         True: Check("sources", "ok", _("They are kept.")),
         False: Check("sources", "note", _("They are not kept, so Gemini's citations cannot be tracked.")),
@@ -94,13 +61,11 @@ def set_up(workspace: Workspace) -> Section:
 
 
 def _listed_models(connection: Connection) -> list[str] | None:
-    try:
-        return engines.caller(connection.engine).models(replace(connection, timeout=_LISTING_SECONDS))
-    except Exception:  # each SDK has its own errors, and the call itself has already said what is wrong
-        return None
+    found = engines.list_models(connection)
+    return found if isinstance(found, list) else None  # the call itself has already said what is wrong
 
 
-def _ask(workspace: Workspace, probe: Probe, author: str) -> Outcome | CitelensError:
+def _ask(workspace: Workspace, project_id: int, author: str, probe: Probe) -> Outcome | CitelensError:
     connection = replace(probe.connection, timeout=min(probe.connection.timeout, _SILENCE_SECONDS))
     outcome = Outcome(probe.request)
     try:
@@ -108,7 +73,7 @@ def _ask(workspace: Workspace, probe: Probe, author: str) -> Outcome | CitelensE
             workspace,
             connection,
             outcome,
-            project_id=TODO_PROJECT,
+            project_id=project_id,
             author=author,
             claim=_OnlyTheCost(),
             reserve=probe.cost,
@@ -117,9 +82,13 @@ def _ask(workspace: Workspace, probe: Probe, author: str) -> Outcome | CitelensE
         return refusal
 
 
-def _ask_together(workspace: Workspace, probes: list[Probe], author: str) -> dict[str, Outcome | CitelensError]:
+def _ask_together(
+    workspace: Workspace, project_id: int, author: str, probes: list[Probe]
+) -> dict[str, Outcome | CitelensError]:
     with ThreadPoolExecutor() as pool:
-        asked = {spec_of(each): pool.submit(copy_context().run, _ask, workspace, each, author) for each in probes}
+        asked = {
+            spec_of(each): pool.submit(copy_context().run, _ask, workspace, project_id, author, each) for each in probes
+        }
         try:
             return {spec: future.result() for spec, future in asked.items()}
         except KeyboardInterrupt:
@@ -136,11 +105,11 @@ def _section(probe: Probe, first: Outcome | CitelensError, second: Outcome | Cit
     return Section(title, check_answers(outcomes, None if first.answer else _listed_models(probe.connection)))
 
 
-def examine(workspace: Workspace, plan: Plan, author: str) -> Report:
+def examine(workspace: Workspace, project_id: int, author: str, plan: Plan) -> Report:
     """The calls go through the budget like any other."""
     with workspace.db.read() as connection:
-        budget.check(connection, TODO_PROJECT, workspace.preferences(), clock.now(), plan.cost)
-    first = _ask_together(workspace, plan.japanese, author)
+        budget.check(connection, project_id, workspace.preferences(), clock.now(), plan.cost)
+    first = _ask_together(workspace, project_id, author, plan.japanese)
     spent = sum(each.cost for each in first.values() if isinstance(each, Outcome))
     again: list[Probe] = []
     for probe in plan.english:
@@ -149,7 +118,7 @@ def examine(workspace: Workspace, plan: Plan, author: str) -> Report:
         if isinstance(earlier, Outcome) and not earlier.problem and spent + earlier.cost < MOST_NANO:
             again.append(probe)
             spent += earlier.cost
-    second = _ask_together(workspace, again, author)
+    second = _ask_together(workspace, project_id, author, again)
     sections = [_section(probe, first[spec_of(probe)], second.get(spec_of(probe))) for probe in plan.japanese]
     sections += (
         Section(spec, [Check("connection", "not_checked", _("Left out, to keep the check cheap."))])
@@ -157,6 +126,6 @@ def examine(workspace: Workspace, plan: Plan, author: str) -> Report:
     )
     return Report(
         f"Citelens {version('citelens')} · Python {platform.python_version()} · google-genai {version('google-genai')}",
-        [set_up(workspace), *sections],
+        [set_up(workspace, project_id), *sections],
         sum(each.cost for each in (*first.values(), *second.values()) if isinstance(each, Outcome)),
     )

@@ -2,18 +2,17 @@
 
 import streamlit as st
 
-from citelens import engines
+from citelens.app.connections import EngineStatus, KeySource, engine_statuses, try_connection
 from citelens.i18n import _
-from citelens.model.engines import ENGINES
 from citelens.model.problems import Problem
 from citelens.ui import say
-from citelens.ui.keys import folded_key_form, try_connection
+from citelens.ui.keys import folded_key_form
 from citelens.ui.models import forget_models
 from citelens.ui.session import Visit
 
 
 def _test(visit: Visit, engine: str) -> None:
-    found = try_connection(visit.connect(engine))
+    found = try_connection(visit.context, engine, visit.typed_keys)
     if isinstance(found, Problem):
         say.error(found.message)
     else:
@@ -28,27 +27,26 @@ def connections(visit: Visit) -> None:
             "browser. A test only lists models, and costs nothing."
         )
     )
-    settings = visit.workspace.settings
-    served = engines.connected_engines(settings)
     with st.grid(4, min_column_width=230):
-        for name, engine in ENGINES.items():
-            connection = engines.caller(name).connection(settings)
+        for status in engine_statuses(visit.context, visit.typed_keys):
             with st.container(border=True, height="stretch"):
-                typed = name in visit.typed_keys
-                state = (
-                    f":green-badge[{_('Key in this tab') if typed else _('Server key')}]"
-                    if typed or name in served
-                    else f":gray-badge[{_('No key')}]"
-                )
-                st.markdown(f"**{engine.label}{' · Vertex AI' * connection.vertex}** {state}")
-                if not engine.is_installed:
-                    say.caption(
-                        _("This engine needs the “{extra}” extra of Citelens; install it first.", extra=engine.extra)
-                    )
-                elif connection.needs_base_url and not connection.base_url:
-                    say.caption(_("Set CITELENS_GATEWAY_BASE_URL to use an OpenAI-compatible gateway."))
-                elif visit.can_spend:
-                    _connection_actions(visit, name, has_key=typed or name in served)
+                _card(visit, status)
+
+
+def _card(visit: Visit, status: EngineStatus) -> None:
+    engine = status.engine
+    badge = {
+        KeySource.TYPED: f":green-badge[{_('Key in this tab')}]",
+        KeySource.SERVER: f":green-badge[{_('Server key')}]",
+        KeySource.NONE: f":gray-badge[{_('No key')}]",
+    }[status.key]
+    st.markdown(f"**{engine.label}{' · Vertex AI' if status.is_vertex else ''}** {badge}")
+    if not engine.is_installed:
+        say.caption(_("This engine needs the “{extra}” extra of Citelens; install it first.", extra=engine.extra))
+    elif status.lacks_endpoint:
+        say.caption(_("Set CITELENS_GATEWAY_BASE_URL to use an OpenAI-compatible gateway."))
+    elif visit.context.can_change:
+        _connection_actions(visit, engine.name, has_key=status.key is not KeySource.NONE)
 
 
 def _connection_actions(visit: Visit, engine: str, *, has_key: bool) -> None:
@@ -62,5 +60,5 @@ def _connection_actions(visit: Visit, engine: str, *, has_key: bool) -> None:
         with st.container(), say.errors():
             if tested:
                 _test(visit, engine)
-    if not visit.is_demo:
+    if not visit.context.is_demo:
         folded_key_form(visit, engine)

@@ -1,14 +1,12 @@
 """The check of the connections, in Settings."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
 
 import streamlit as st
 
-from citelens.doctor.checks import LABELS, VERDICTS
-from citelens.doctor.plan import make_plan, usual_model
-from citelens.doctor.report import Report, examine
+from citelens.app import doctor
+from citelens.app.connections import usable_engines
 from citelens.i18n import _
+from citelens.render.checkup import LABELS, VERDICTS, Report
 from citelens.ui import say
 from citelens.ui.session import Visit, on_its_own
 
@@ -18,15 +16,12 @@ _MARKS = {
     "failed": ":red[:material/cancel:]",
     "not_checked": ":gray[:material/remove:]",
 }
-_pool = ThreadPoolExecutor(4, thread_name_prefix="doctor")
-# By workspace and author, not by session, so that a reload neither loses a paid report nor pays again.
-_latest: dict[tuple[object, str], Future[Report]] = {}
 
 
 @st.fragment(run_every=0.5)
 @on_its_own
-def _wait_for(checking: Future[Report]) -> None:
-    if checking.done():
+def _wait(visit: Visit) -> None:
+    if not doctor.latest_check(visit.context).is_running:
         st.rerun()
     say.info(_("Checking… This usually takes under a minute."))
 
@@ -54,7 +49,7 @@ def _show(visit: Visit, report: Report) -> None:
 
 
 def check_connections(visit: Visit) -> None:
-    if not (visit.can_spend and visit.engines()):
+    if not (visit.context.can_change and usable_engines(visit.context, visit.typed_keys)):
         return
     say.heading(_("Check the connections"))
     say.caption(
@@ -63,20 +58,18 @@ def check_connections(visit: Visit) -> None:
             "The report has no key and no content, so it can be shared."
         )
     )
-    owner = visit.workspace.home, visit.author
-    checking = _latest.get(owner)
-    if checking and not checking.done():
-        _wait_for(checking)
+    latest = doctor.latest_check(visit.context)
+    if latest.is_running:
+        _wait(visit)
         return
     with say.errors():
-        settings = visit.workspace.settings
-        plan = make_plan(
-            visit.workspace, [(visit.connect(each), usual_model(settings, each)) for each in visit.engines()]
-        )
+        plan = doctor.describe_check(visit.context, (), visit.typed_keys)
         with st.popover(_("Run the check"), icon=":material/stethoscope:"):
-            say.line(plan.describe(visit.preferences.currency))
-            if st.button(_("Yes, make the calls"), type="primary", key=f"doctor:{id(checking)}"):
-                _latest[owner] = _pool.submit(copy_context().run, examine, visit.workspace, plan, visit.author)
+            say.line(plan)
+            if st.button(_("Yes, make the calls"), type="primary", key=f"doctor:{latest.number}"):
+                doctor.start_check(visit.context, (), visit.typed_keys)
                 st.rerun()
-        if checking:
-            _show(visit, checking.result())
+        if latest.error:
+            say.error(latest.error)
+        elif latest.report:
+            _show(visit, latest.report)

@@ -2,44 +2,24 @@
 
 import streamlit as st
 
-from citelens import engines
-from citelens.engines import problems
-from citelens.engines.base import Connection
-from citelens.errors import CitelensError
+from citelens.app.connections import check_key
 from citelens.i18n import _
 from citelens.model.engines import ENGINES
-from citelens.model.problems import MAYBE_BILLED, Problem
 from citelens.ui import say
-from citelens.ui.models import forget_models, list_models
+from citelens.ui.models import forget_models
 from citelens.ui.session import Visit
 
 
-def try_connection(connection: Connection) -> list[str] | Problem:
-    """Lists its models, which costs nothing."""
-    try:
-        return list_models(connection)
-    except Exception as error:
-        problem = problems.from_exception(error, connection.key)
-        return Problem("unreachable") if problem.kind in MAYBE_BILLED else problem
-
-
 def _use(visit: Visit, engine: str, key: str) -> None:
-    """Only a key that the provider refuses is turned down: some good keys, and some gateways, cannot list models."""
-    if not key:
-        raise CitelensError(_("Paste a key first."))
-    connection = engines.connect(visit.workspace.settings, engine, typed_key=key)
     with st.spinner(_("Checking the key…")):
-        found = try_connection(connection)
-    # Vertex AI lists models for no API key, good or bad.
-    if isinstance(found, Problem) and found.kind == "bad_key" and not connection.vertex:
-        raise CitelensError(found.message)
+        works = check_key(visit.context, engine, key)
     visit.typed_keys[engine] = key
     forget_models(engine)
     st.session_state["keys_entered"] = st.session_state.get("keys_entered", 0) + 1
     say.done(
-        _("The key could not be checked. It is in use until this tab is closed or reloaded, and is never stored.")
-        if isinstance(found, Problem)
-        else _("The key works. It is in use until this tab is closed or reloaded, and is never stored.")
+        _("The key works. It is in use until this tab is closed or reloaded, and is never stored.")
+        if works
+        else _("The key could not be checked. It is in use until this tab is closed or reloaded, and is never stored.")
     )
 
 

@@ -4,75 +4,74 @@ A select box drops what is typed into it unless Enter follows. So the lists here
 listed goes in a text field of its own.
 """
 
-import time
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
 
 import streamlit as st
 
-from citelens import engines
-from citelens.engines.base import Connection
+from citelens.app import connections
+from citelens.app.context import Context
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.model.engines import ENGINES, model_spec, split_model
+from citelens.ui import session
 from citelens.ui.session import Visit, on_its_own
 
-_LISTING_SECONDS = 15
-_FIRST_PAINT_SECONDS = 0.6
 _ANOTHER = "another model"  # no model has a space in its name
 _KEPT: dict[str, Any] = {"persist_state": "session"}
-_pool = ThreadPoolExecutor(4, thread_name_prefix="models")
 
 
-def list_models(connection: Connection) -> list[str]:
-    return engines.caller(connection.engine).models(replace(connection, timeout=_LISTING_SECONDS))
+@dataclass
+class _Listing:
+    ticket: str
+    models: list[str] | None = None  # until they have come
 
 
-def _list_after_first_paint(connection: Connection) -> list[str]:
-    """Loading an SDK takes a second of the processor, which the page needs first."""
-    time.sleep(_FIRST_PAINT_SECONDS)
-    return list_models(connection)
-
-
-def _listings(visit: Visit) -> dict[str, Future[list[str]]]:
-    listings: dict[str, Future[list[str]]] = st.session_state.setdefault("model_listings", {})
-    for engine in visit.engines():
-        if engine not in listings:
-            try:
-                listings[engine] = _pool.submit(_list_after_first_paint, visit.connect(engine))
-            except CitelensError:
-                continue
+def _listings() -> dict[str, _Listing]:
+    listings: dict[str, _Listing] = st.session_state.setdefault("model_listings", {})
     return listings
 
 
+def _collect(context: Context) -> bool:
+    """Whether every list has come."""
+    for listing in _listings().values():
+        if listing.models is None:
+            listing.models = connections.listed_models(context, listing.ticket)
+    return all(listing.models is not None for listing in _listings().values())
+
+
 def forget_models(engine: str) -> None:
-    st.session_state.get("model_listings", {}).pop(engine, None)
+    _listings().pop(engine, None)
 
 
 @st.fragment(run_every=0.5)
 @on_its_own
-def _redraw_when_listed(waiting: Sequence[Future[list[str]]]) -> None:
-    if all(listing.done() for listing in waiting):
+def _redraw_when_listed(context: Context) -> None:
+    if _collect(context):
         st.rerun()
 
 
 def await_models() -> None:
     """Call it last on a page, so that the first paint never waits for the network."""
-    if waiting := [listing for listing in st.session_state.get("model_listings", {}).values() if not listing.done()]:
-        _redraw_when_listed(waiting)
+    if any(listing.models is None for listing in _listings().values()):
+        _redraw_when_listed(session.visit().context)
 
 
 def model_choices(visit: Visit, only: Sequence[str] | None = None) -> list[str]:
     """The default first. A listing that fails leaves each engine's usual model, and any name can be typed."""
-    listings, usable = _listings(visit), visit.engines() if only is None else only
-    default = visit.workspace.settings.model
-    choices = [default] if split_model(default)[0] in usable or not usable else []
+    context, listings = visit.context, _listings()
+    usable = connections.usable_engines(context, visit.typed_keys)
     for engine in usable:
-        listing = listings.get(engine)
-        names = listing.result() if listing and listing.done() and not listing.exception() else []
+        if engine not in listings:
+            with suppress(CitelensError):
+                listings[engine] = _Listing(connections.start_listing_models(context, engine, visit.typed_keys))
+    offered, default = usable if only is None else only, connections.default_model(context)
+    choices = [default] if split_model(default)[0] in offered or not offered else []
+    for engine in offered:
+        names = listings[engine].models if engine in listings else None
         choices += (model_spec(engine, name) for name in names or [ENGINES[engine].default_model])
     return list(dict.fromkeys(choices))
 
