@@ -68,7 +68,7 @@ def _agree_on_cost(space: "Workspace", set_id: int, models: list[str], repeats: 
         settle_keeping(context_for(None))
     prompts = set_sizes(space.db, TODO_PROJECT).get(set_id, 0)
     runs.check_plan(space, prompts, models, repeats)
-    cost = space.preferences().currency.show(runs.estimate_run(space, prompts, models, repeats))
+    cost = space.preferences().currency.show(runs.estimate_run(space, TODO_PROJECT, prompts, models, repeats))
     plan = _("Calls: {calls:,}, about {cost} at list price.", calls=prompts * len(models) * repeats, cost=cost)
     if not yes:
         if not sys.stdin.isatty():
@@ -82,14 +82,14 @@ def _agree_on_cost(space: "Workspace", set_id: int, models: list[str], repeats: 
 
 def _watch(space: "Workspace", serving: "Worker", run_id: int) -> str | None:
     """Until the run stops running. An outage of the database is waited out; past a limit, its cause is returned."""
-    from citelens.jobs import runs
+    from citelens.store import runs as stored
 
     away_since = None
     with _working(serving, run_id) as interrupted, progress_bar(_("Asking")) as show:
         while not interrupted.wait(0.25):
             trouble = serving.storage_trouble()
             try:
-                progress = runs.progress_of(space.db, run_id)
+                progress = stored.progress_of(space.db, run_id)
             except StorageError as error:
                 away_since = away_since or time.monotonic()
                 trouble = time.monotonic() - away_since, str(error)
@@ -102,9 +102,9 @@ def _watch(space: "Workspace", serving: "Worker", run_id: int) -> str | None:
             if trouble and trouble[0] > LONGEST_OUTAGE_SECONDS:
                 # If even this cannot be written, the run pauses once its owner is found to be gone.
                 with suppress(StorageError):
-                    runs.pause_run(space.db, run_id, "storage", trouble[1])
+                    stored.pause_run(space.db, run_id, "storage", trouble[1])
                 return trouble[1]
-        runs.pause_run(space.db, run_id)
+        stored.pause_run(space.db, run_id)
     return None
 
 
@@ -127,6 +127,7 @@ def run(
     from citelens.jobs.worker import Worker
     from citelens.model.access import LOCAL_AUTHOR
     from citelens.model.problems import LABELS
+    from citelens.store import runs as stored
     from citelens.store.prompts import find_set
 
     space = workspace()
@@ -145,7 +146,9 @@ def run(
         _agree_on_cost(space, set_id, models, repeats, yes)
         serving = Worker(space, for_one_run=True, concurrency=concurrency)
         serving.announce()
-        run_id = runs.start_run(space, set_id, models, repeats, LOCAL_AUTHOR, owner=serving.id, concurrency=concurrency)
+        run_id = runs.start_run(
+            space, TODO_PROJECT, set_id, models, repeats, LOCAL_AUTHOR, owner=serving.id, concurrency=concurrency
+        ).id
 
     outage = _watch(space, serving, run_id)
     if serving.unstored:
@@ -153,7 +156,7 @@ def run(
     if outage:
         warn(_("The run stopped early, and --resume goes on with it. {why}", why=outage))
         raise typer.Exit(EXIT_STOPPED)
-    progress = runs.progress_of(space.db, run_id)
+    progress = stored.progress_of(space.db, run_id)
     say(progress.describe(space.preferences().currency))
     chores.after_run(space)
     if progress.run.state == "running":

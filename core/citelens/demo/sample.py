@@ -100,7 +100,7 @@ def _add_last_run(workspace: Workspace, set_id: int, now: int) -> None:
             project_id=TODO_PROJECT, set_id=set_id, models=[MODEL], repeats=REPEATS, frequency="daily", author=_TEAM
         ),
     )
-    run_id = runs.start_run(workspace, set_id, [MODEL], REPEATS, _TEAM)
+    run_id = runs.start_run(workspace, TODO_PROJECT, set_id, [MODEL], REPEATS, _TEAM).id
     latest = workspace.db.rows(select(CALL).where(CALL.c.set_id == set_id, CALL.c.at >= started))
     repeat: Counter[int] = Counter()
     with workspace.db.write() as connection:

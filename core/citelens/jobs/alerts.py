@@ -17,10 +17,10 @@ from citelens.analytics.intervals import ALPHA, paired_change
 from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.i18n import _
-from citelens.jobs.runs import pause_message
 from citelens.model.budget import Cap
 from citelens.model.monitoring import Alert
 from citelens.model.projects import TODO_PROJECT
+from citelens.model.runs import pause_message
 from citelens.pricing.money import Currency
 from citelens.store import budget
 from citelens.store.alerts import raise_alert

@@ -14,7 +14,7 @@ from functools import lru_cache
 from typing import TypeVar, TypeVarTuple
 
 from citelens.errors import CitelensError
-from citelens.i18n import _
+from citelens.i18n import _, language
 from citelens.workspace import Workspace
 
 Ids = TypeVarTuple("Ids")
@@ -34,6 +34,7 @@ class _Ticket:
     """One job that has been started, and has not ended."""
 
     number: int
+    language: str  # of whoever last asked, for its messages
     is_wanted: bool = True  # it has yet to run since it was last asked for
     is_at_work: bool = False
     ended: threading.Event = field(default_factory=threading.Event)
@@ -59,11 +60,11 @@ def start(job: Job[*Ids], workspace: Workspace, *ids: *Ids) -> None:
     key = job, workspace, ids
     with _lock:
         if key in _tickets:
-            _tickets[key].is_wanted = True
+            _tickets[key].is_wanted, _tickets[key].language = True, language.get()
             return
         if stopping.is_set():
             return
-        ticket = _tickets[key] = _Ticket(next(_numbers))
+        ticket = _tickets[key] = _Ticket(next(_numbers), language.get())
     # DBOS may have yet to load, or be waiting for its database, and the caller must wait for neither.
     threading.Thread(target=_hand_over, args=[key, ticket], daemon=True).start()
 
@@ -146,7 +147,9 @@ def do(number: int) -> None:
         ticket.is_at_work, ticket.is_wanted = True, False
     job, workspace, ids = key
     while not ticket.ended.is_set():
+        spoken = language.set(ticket.language)
         error = attempt(lambda: job(workspace, *ids))
+        language.reset(spoken)
         with _lock:
             _note(key, error)
             if not ticket.is_wanted or stopping.is_set():

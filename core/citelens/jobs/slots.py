@@ -9,10 +9,11 @@ from citelens import clock, engines
 from citelens.calling import paid_call
 from citelens.calling.outcome import Outcome
 from citelens.errors import CitelensError, OverBudgetError
-from citelens.jobs import runs
 from citelens.model.calls import Origin
 from citelens.model.engines import model_spec
 from citelens.model.problems import MAYBE_BILLED, PASSING, Problem
+from citelens.model.runs import UNANSWERED_LIMIT, uses_gemini
+from citelens.store import runs
 from citelens.store.ledger import give_up_on
 from citelens.store.preferences import read_preferences
 from citelens.store.setups import unpack_setup
@@ -79,7 +80,7 @@ class _Claim:
             raise _Taken
         if (streak := run.unanswered.get(self.model, 0)) >= _DOUBTFUL_STREAK:
             in_flight = transaction.scalar(_IN_FLIGHT, {"run": self.run_id, "variant": self.variant})
-            if in_flight and streak + in_flight >= runs.UNANSWERED_LIMIT:
+            if in_flight and streak + in_flight >= UNANSWERED_LIMIT:
                 raise _NotYet
         if not transaction.execute(_CLAIM, {"slot": self.slot_id, "worker": self.worker, "call_id": call_id}).rowcount:
             raise _Taken
@@ -120,7 +121,7 @@ class _Claim:
     def _end_unanswered(self, transaction: Connection, outcome: Outcome, problem: Problem, attempts: int) -> None:
         pauses = problem.kind in _PAUSING
         if problem.kind != "withdrawn":
-            pauses = self._count_streak(transaction, answered=False) >= runs.UNANSWERED_LIMIT or pauses
+            pauses = self._count_streak(transaction, answered=False) >= UNANSWERED_LIMIT or pauses
         # What cost nothing, and was no fault of this slot, is not held against it.
         is_excused = outcome.cost == 0 and outcome.answer is None and (pauses or problem.kind == "withdrawn")
         again = is_excused or (problem.kind in _WORTH_ANOTHER_ATTEMPT | _PAUSING and attempts < MAX_ATTEMPTS)
@@ -159,7 +160,7 @@ def fill_slot(workspace: Workspace, slot_id: int, worker: str) -> Outcome | None
         return None
     setup = unpack_setup(work.body)
     engine, model = setup.engine, model_spec(setup.engine, setup.model)
-    if runs.uses_gemini([model]) and not workspace.keeps_sources():
+    if uses_gemini([model]) and not workspace.keeps_sources():
         runs.pause_run(workspace.db, work.run_id, "sources")
         return None
     try:

@@ -22,6 +22,7 @@ from citelens.jobs import chores, presence, runs, slots
 from citelens.model.runs import Run
 from citelens.store import schedules
 from citelens.store.ledger import give_up_on_lost_calls
+from citelens.store.runs import finish_if_done
 from citelens.store.tables import RUN, SLOT
 from citelens.workspace import Workspace
 
@@ -259,7 +260,7 @@ class Worker:
             del self._queues[queue]
         for run in running:
             assert run.id is not None
-            if not runs.finish_if_done(self.workspace.db, run.id):
+            if not finish_if_done(self.workspace.db, run.id):
                 self._queue_missing(run)
             elif not self._for_one_run:
                 threading.Thread(

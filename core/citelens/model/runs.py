@@ -1,18 +1,23 @@
 """A run asks prompts × setups × repeats. A Playground question, a comparison and a monitor's round are all runs."""
 
 from collections import Counter
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Protocol
 
 from msgspec import Struct
 
 from citelens.i18n import N_, _
-from citelens.model import problems
+from citelens.model.engines import split_model
 from citelens.model.units import Hash, Nano, Time
 
+MAX_SLOTS = 200_000
 UNANSWERED_LIMIT = 10  # so many calls in a row to one model with no answer pause a run, whatever the cause
 _PAUSE_REASONS = {
     "budget": N_("The budget stopped it. Raise the cap on the Cost page, or wait for the next period, and resume."),
+    "project_budget": N_(
+        "The project's own cap stopped it. Raise it on the Cost page, or wait for the next period, and resume."
+    ),
     "no_key": N_("The worker has no key or SDK for one of the run's engines. Set it on the server, and resume."),
     "sources": N_("Gemini's sources are not being kept, so there would be nothing to count. Keep them, and resume."),
     "restored": N_("It was running when the backup was made."),
@@ -21,6 +26,16 @@ _PAUSE_REASONS = {
     "stale": N_("Nothing served it for hours. It waits, so that nothing is bought unasked."),
     "archived": N_("Its project was archived."),
     "storage": N_("Its answers cannot be stored. Check the database and its disk, and resume."),
+}
+
+# By `Progress.standing`.
+STANDING_LABELS = {
+    "running": N_("Running"),
+    "paused": N_("Paused"),
+    "cancelled": N_("Cancelled"),
+    "finished": N_("Finished"),
+    "partly_failed": N_("Finished, with failures"),
+    "failed": N_("No answers"),
 }
 
 
@@ -152,3 +167,8 @@ class Progress(Struct):
 
 def pause_message(reason: str) -> str:
     return _(_PAUSE_REASONS.get(reason) or MESSAGES[reason])
+
+
+def uses_gemini(models: Sequence[str]) -> bool:
+    """As far as names tell. Under a gateway's alias, it shows only in the first answer."""
+    return any("gemini" in " ".join(split_model(model)).lower() for model in models)

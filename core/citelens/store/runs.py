@@ -11,13 +11,14 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, selec
 
 from citelens import clock
 from citelens.model.engines import model_spec
+from citelens.model.monitoring import Schedule
 from citelens.model.projects import ProjectState
 from citelens.model.runs import OPEN_STATES, Progress, Run, RunKind, RunState, SlotState
 from citelens.model.setup import Setup
 from citelens.store.alerts import raise_alert
 from citelens.store.database import Database, insert_many, load, save
 from citelens.store.setups import add_variants, setups_of
-from citelens.store.tables import PROJECT, PROMPT_SET, RUN, SET_ITEM, SLOT, WORKER
+from citelens.store.tables import PROJECT, PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT, WORKER
 
 STALE_AFTER = 6 * clock.HOUR
 _LATEST_RUNS = 10
@@ -63,6 +64,15 @@ def find_run(connection: Connection, project_id: int, key: str) -> Run | None:
 
 def running_in_set(connection: Connection, set_id: int) -> Sequence[int]:
     return connection.scalars(select(RUN.c.id).where(RUN.c.set_id == set_id, _IS_RUNNING)).all()
+
+
+def may_spend(connection: Connection, project_id: int) -> bool:
+    return connection.scalar(select(PROJECT.c.state).where(PROJECT.c.id == project_id)) is ProjectState.ACTIVE
+
+
+def due_schedules(connection: Connection, now: int) -> list[Schedule]:
+    """Of every project."""
+    return load(connection, Schedule, SCHEDULE.c.enabled, SCHEDULE.c.next_at <= now, order=SCHEDULE.c.id)
 
 
 def runs_for_workers(database: Database) -> list[int]:
@@ -185,7 +195,8 @@ def progress_of(database: Database, run_id: int) -> Progress:
 
 
 def latest_of_set(database: Database, set_id: int) -> Progress | None:
-    return next(iter(_progress(database, RUN.c.set_id == set_id, _IS_MONITOR, limit=1)), None)
+    """The latest that was asked here, rather than imported."""
+    return next(iter(_progress(database, RUN.c.set_id == set_id, _IS_MONITOR, ~RUN.c.imported, limit=1)), None)
 
 
 def open_in_set(database: Database, set_id: int) -> list[Progress]:
@@ -197,4 +208,6 @@ def runs_to_watch(database: Database, project_id: int) -> list[Progress]:
     """The project's latest monitor runs, and any older one that is still spending."""
     monitors = select(RUN.c.id).where(RUN.c.project_id == project_id, _IS_MONITOR)
     latest, running = monitors.order_by(RUN.c.id.desc()).limit(_LATEST_RUNS), monitors.where(_IS_RUNNING)
-    return _progress(database, RUN.c.id.in_({run_id for query in (latest, running) for (run_id,) in database.rows(query)}))
+    return _progress(
+        database, RUN.c.id.in_({run_id for query in (latest, running) for (run_id,) in database.rows(query)})
+    )

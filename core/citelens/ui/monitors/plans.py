@@ -62,7 +62,9 @@ def plan_fields(visit: Visit, key: str) -> Plan:
     size = prompts.set_sizes(visit.db, TODO_PROJECT).get(set_id, 0)
     models = models_picker(visit, f"{key}:models", engines.connected_engines(visit.workspace.settings), width=320)
     repeats = max(repeats_field(f"{key}:repeats", 3), 0)
-    return Plan(set_id, name, size, models, repeats, runs.estimate_run(visit.workspace, size, models, repeats))
+    return Plan(
+        set_id, name, size, models, repeats, runs.estimate_run(visit.workspace, TODO_PROJECT, size, models, repeats)
+    )
 
 
 def ask_about_sources(visit: Visit, plan: Plan) -> None:

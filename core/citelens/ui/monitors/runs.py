@@ -8,11 +8,11 @@ import streamlit as st
 from citelens.errors import CitelensError
 from citelens.i18n import N_, _
 from citelens.jobs import presence, runs
-from citelens.jobs.runs import Progress
 from citelens.model.problems import LABELS, Problem
 from citelens.model.projects import TODO_PROJECT
-from citelens.model.runs import OPEN_STATES
+from citelens.model.runs import OPEN_STATES, Progress
 from citelens.store import prompts
+from citelens.store import runs as stored
 from citelens.ui import components, say
 from citelens.ui.background import serve_demo
 from citelens.ui.models import await_models
@@ -46,14 +46,14 @@ def _actions(visit: Visit, progress: Progress, *, set_exists: bool) -> None:
     run = progress.run
     can_resume = set_exists and run.state != "running" and progress.settled < progress.total
     offered = {
-        "pause": (_("Pause"), run.state == "running", partial(runs.pause_run, visit.db, run.id)),
+        "pause": (_("Pause"), run.state == "running", partial(stored.pause_run, visit.db, run.id)),
         "resume": (_("Resume"), can_resume, partial(runs.resume_run, visit.db, run.id)),
         "retry": (
             _("Retry failed"),
             set_exists and run.state != "running" and bool(progress.failures),
             partial(runs.resume_run, visit.db, run.id, retry_failed=True),
         ),
-        "cancel": (_("Cancel"), run.state in OPEN_STATES, partial(runs.cancel_run, visit.db, run.id)),
+        "cancel": (_("Cancel"), run.state in OPEN_STATES, partial(stored.cancel_run, visit.db, run.id)),
     }
     for name, (label, applies, action) in offered.items():
         if applies and st.button(label, key=f"{name}:{run.id}"):
@@ -88,7 +88,7 @@ def _changing(watched: Sequence[Progress]) -> set[tuple[int | None, str]]:
 @on_its_own
 def _run_list(visit: Visit, changing: set[tuple[int | None, str]]) -> None:
     watched, names, sizes = (
-        runs.runs_to_watch(visit.db),
+        stored.runs_to_watch(visit.db, visit.context.project.id),
         prompts.set_names(visit.db, TODO_PROJECT),
         prompts.set_sizes(visit.db, TODO_PROJECT),
     )
@@ -114,13 +114,13 @@ def _start_form(visit: Visit, watched: Sequence[Progress]) -> None:
     plans.ask_about_sources(visit, plan)
     if started and not busy:
         with say.errors():
-            runs.start_run(visit.workspace, plan.set_id, plan.models, plan.repeats, visit.author)
+            runs.start_run(visit.workspace, TODO_PROJECT, plan.set_id, plan.models, plan.repeats, visit.author)
             serve_demo(visit.workspace)
             st.rerun()
 
 
 def run_tab(visit: Visit) -> None:
-    watched = runs.runs_to_watch(visit.db)
+    watched = stored.runs_to_watch(visit.db, visit.context.project.id)
     if not prompts.set_sizes(visit.db, TODO_PROJECT):
         sets.no_sets_yet(visit)
     elif visit.can_spend and plans.has_server_key(visit):

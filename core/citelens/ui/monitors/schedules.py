@@ -40,7 +40,7 @@ def _budget_warning(visit: Visit, plan: plans.Plan, frequency: str) -> str | Non
     sizes = prompts.set_sizes(visit.db, TODO_PROJECT)
     monthly = plan.cost * RUNS_A_MONTH[frequency] + sum(
         RUNS_A_MONTH[each.frequency]
-        * runs.estimate_run(visit.workspace, sizes.get(each.set_id, 0), each.models, each.repeats)
+        * runs.estimate_run(visit.workspace, TODO_PROJECT, sizes.get(each.set_id, 0), each.models, each.repeats)
         for each in schedules.enabled_schedules(visit.db, TODO_PROJECT)
     )
     for cost, cap, message in (
