@@ -67,7 +67,7 @@ class _Builder:
         stored |= {"answer": calls.pack(answer), "text": answer.text, "input_tokens": 100, "output_tokens": 500}
         stored |= {"searches": 1, "searches_made": 1, "tokens_nano": price.tokens, "search_nano": price.search}
         stored |= {"pool": price.pool, "allowance": price.allowance}
-        calls.touch(self.transaction, [at])
+        calls.touch(self.transaction, [(self.project.id, at)])
         return self.add(
             CallRecord,
             key=self.key(name),

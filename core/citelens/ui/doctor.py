@@ -8,6 +8,7 @@ from citelens.app.connections import usable_engines
 from citelens.i18n import _
 from citelens.render.checkup import LABELS, VERDICTS, Report
 from citelens.ui import say
+from citelens.ui.downloads import deferred
 from citelens.ui.session import Visit, on_its_own
 
 _MARKS = {
@@ -41,7 +42,7 @@ def _show(visit: Visit, report: Report) -> None:
                     st.markdown(f"{_MARKS[check.verdict]} {say.plain(_(LABELS[check.name]))}{small}")
     st.download_button(
         _("Download the report"),
-        report.text(currency),
+        deferred(lambda: report.text(currency)),
         "citelens-doctor.txt",
         on_click="ignore",
         icon=":material/download:",
