@@ -11,7 +11,7 @@ Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The port; 8501
 
 def _script() -> Path:
     package = Path(__file__).parents[1]
-    installed = package / "app" / "dashboard.py"
+    installed = package / "dashboard" / "dashboard.py"
     return installed if installed.exists() else package.parents[1] / "dashboard.py"
 
 
