@@ -26,7 +26,9 @@ def history(workspace, before, now, queries=("q",)):
     )
     for _ in range(2):
         alerts.check_citations(workspace, clock.now())
-    return [alerts.describe(each, workspace.preferences().currency) for each in recent_alerts(workspace.db, PROJECT)]
+    return [
+        alerts.describe(each, None, workspace.preferences().currency) for each in recent_alerts(workspace.db, PROJECT)
+    ]
 
 
 def test_nothing_new_raises_nothing(space):

@@ -37,7 +37,9 @@ def share(cli, *options):
 
 def told(workspace):
     alerts.check_citations(workspace, clock.now())
-    return [alerts.describe(each, workspace.preferences().currency) for each in recent_alerts(workspace.db, PROJECT)]
+    return [
+        alerts.describe(each, None, workspace.preferences().currency) for each in recent_alerts(workspace.db, PROJECT)
+    ]
 
 
 def days_ago(days):

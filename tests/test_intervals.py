@@ -7,7 +7,8 @@ import pytest
 
 from citelens.analytics import planner
 from citelens.analytics.intervals import ALPHA, alpha_shares, fisher_p, level_interval, paired_change, unpaired_change
-from citelens.jobs.alerts import BASELINE_DAYS, DAILY_ALPHA, RECENT_DAYS
+from citelens.analytics.shifts import DAILY_ALPHA
+from citelens.jobs.alerts import BASELINE_DAYS, RECENT_DAYS
 
 TRIALS = 3000
 

@@ -76,6 +76,12 @@ def require_set(connection: Connection, project_id: int, set_id: int) -> None:
     _require_own(connection, project_id, set_id, _HAS_PROMPTS)
 
 
+def size_of(database: Database, project_id: int, set_id: int) -> int:
+    with database.read() as connection:
+        require_set(connection, project_id, set_id)
+        return connection.scalar(select(func.count(SET_ITEM.c.position)).where(SET_ITEM.c.set_id == set_id)) or 0
+
+
 def current_set_names(database: Database, project_id: int) -> dict[int, str]:
     """Without the deleted sets, whose names stay for their past figures."""
     sizes = set_sizes(database, project_id)

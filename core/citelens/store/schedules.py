@@ -7,17 +7,18 @@ from croniter import croniter
 from sqlalchemy import Connection, select
 
 from citelens import clock
-from citelens.errors import CitelensError
+from citelens.errors import CitelensError, NotFoundError
 from citelens.i18n import _
-from citelens.model.monitoring import Schedule
+from citelens.model.monitoring import DAYS_OF, Frequency, Schedule
 from citelens.store.database import Database, load, save
 from citelens.store.preferences import read_preferences, set_preferences
+from citelens.store.prompts import require_set
 from citelens.store.tables import PREFERENCE, SCHEDULE, Preference
 
 
 def next_time(schedule: Schedule, zone: ZoneInfo, after: int) -> int:
-    of_month = (schedule.day or "L") if schedule.frequency == "monthly" else "*"
-    of_week = (schedule.day + 1) % 7 if schedule.frequency == "weekly" else "*"
+    of_month = (schedule.day or "L") if schedule.frequency == Frequency.MONTHLY else "*"
+    of_week = (schedule.day + 1) % 7 if schedule.frequency == Frequency.WEEKLY else "*"
     # Counted on the wall clock, so that an hour repeated by daylight saving does not fire twice.
     wall_clock = clock.to_datetime(after, zone).replace(tzinfo=None)
     times = croniter(f"{schedule.minute} {schedule.hour} {of_month} * {of_week}", wall_clock)
@@ -33,6 +34,10 @@ def times_between(schedule: Schedule, zone: ZoneInfo, start: int, end: int) -> l
     return times
 
 
+def schedules_of(database: Database, project_id: int) -> list[Schedule]:
+    return database.load(Schedule, SCHEDULE.c.project_id == project_id, order=SCHEDULE.c.id)
+
+
 def enabled_schedules(database: Database, project_id: int) -> list[Schedule]:
     return database.load(Schedule, SCHEDULE.c.project_id == project_id, SCHEDULE.c.enabled, order=SCHEDULE.c.id)
 
@@ -45,17 +50,35 @@ def _save_from_now(connection: Connection, schedule: Schedule) -> Schedule:
 def add_schedule(database: Database, schedule: Schedule) -> Schedule:
     """An exact twin is refused: it would pay for every answer twice."""
     plan = attrgetter("set_id", "models", "repeats", "frequency", "day", "hour", "minute")
+    is_real_day = schedule.frequency == Frequency.DAILY or schedule.day in DAYS_OF[schedule.frequency]
+    if not (is_real_day and schedule.hour in range(24) and schedule.minute in range(60)):
+        raise CitelensError(_("A schedule needs a time of day, and a day that every week or month has."))
     with database.write() as connection:
-        if any(plan(other) == plan(schedule) for other in load(connection, Schedule)):
+        require_set(connection, schedule.project_id, schedule.set_id)
+        others = load(connection, Schedule, SCHEDULE.c.set_id == schedule.set_id)
+        if any(plan(other) == plan(schedule) for other in others):
             raise CitelensError(_("That schedule exists already."))
         return _save_from_now(connection, schedule)
 
 
+def _own(connection: Connection, project_id: int, schedule_id: int) -> Schedule:
+    for schedule in load(connection, Schedule, SCHEDULE.c.project_id == project_id):
+        if schedule.id == schedule_id:
+            return schedule
+    raise NotFoundError(_("This schedule has been deleted."))
+
+
 def enable_schedule(database: Database, project_id: int, schedule_id: int, enabled: bool) -> None:
     with database.write() as connection:
-        for schedule in load(connection, Schedule, SCHEDULE.c.project_id == project_id, SCHEDULE.c.id == schedule_id):
-            schedule.enabled = enabled
-            _save_from_now(connection, schedule)
+        schedule = _own(connection, project_id, schedule_id)
+        schedule.enabled = enabled
+        _save_from_now(connection, schedule)
+
+
+def skip_missed_times(connection: Connection, project_id: int) -> None:
+    """For a project that comes back from the archive, which must not start to spend at once."""
+    for schedule in load(connection, Schedule, SCHEDULE.c.project_id == project_id):
+        _save_from_now(connection, schedule)
 
 
 def follow_the_clock(database: Database) -> None:
@@ -80,7 +103,8 @@ def follow_the_clock(database: Database) -> None:
 
 
 def delete_schedule(database: Database, project_id: int, schedule_id: int) -> None:
-    database.change(SCHEDULE.delete().where(SCHEDULE.c.project_id == project_id, SCHEDULE.c.id == schedule_id))
+    with database.write() as connection:
+        connection.execute(SCHEDULE.delete().where(SCHEDULE.c.id == _own(connection, project_id, schedule_id).id))
 
 
 def set_time_zone(database: Database, name: str) -> None:

@@ -8,12 +8,12 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from citelens.app import budget, projects
+from citelens.app.alerts import count_unseen
 from citelens.errors import CitelensError
 from citelens.i18n import LANGUAGES, _, language
 from citelens.jobs import scrubbing
-from citelens.model.projects import DEFAULT_PROJECT_ID, TODO_PROJECT, ProjectState
+from citelens.model.projects import DEFAULT_PROJECT_ID, ProjectState
 from citelens.render.pieces import asset
-from citelens.store.alerts import unseen_alerts
 from citelens.ui import gate, say
 from citelens.ui.session import LANGUAGE_COOKIE, Visit, is_outdated, switch_demo
 from citelens.ui.switcher import switcher
@@ -93,7 +93,7 @@ def _clear_the_browser() -> None:
 
 
 def monitors_title(visit: Visit) -> str:
-    unseen = 0 if visit.outage else unseen_alerts(visit.db, TODO_PROJECT)
+    unseen = 0 if visit.outage else count_unseen(visit.context)
     return f"{_('Monitors')} ({unseen})" if unseen else _("Monitors")
 
 

@@ -1,66 +1,30 @@
-"""Schedules, and the alerts that their runs raise."""
+"""A project's schedules, and the form for a new one."""
 
 from datetime import time
-from html import escape
 
 import streamlit as st
 from babel.dates import get_day_names
 
 from citelens import clock
+from citelens.app import prompts, schedules
 from citelens.i18n import _, language
-from citelens.jobs import presence, runs
-from citelens.jobs.alerts import describe
-from citelens.model.cost import RUNS_A_MONTH
-from citelens.model.monitoring import LAST_DAY_OF_MONTH, Schedule
-from citelens.model.projects import TODO_PROJECT
-from citelens.pricing.money import to_nano
-from citelens.render import table as cells
-from citelens.render.pieces import badge
-from citelens.store import alerts, prompts, schedules
-from citelens.store.tables import SCHEDULE
+from citelens.model.monitoring import DAYS_OF, FREQUENCY_LABELS, LAST_DAY_OF_MONTH, Frequency, Schedule
+from citelens.model.projects import ProjectState
 from citelens.ui import components, say
-from citelens.ui.cost.planner import FREQUENCY_LABELS
 from citelens.ui.models import await_models
 from citelens.ui.monitors import plans, sets
 from citelens.ui.session import Visit
 
 
-def _day_names(frequency: str) -> dict[int, str]:
-    if frequency == "weekly":
-        return dict(sorted(get_day_names(locale=language.get()).items()))
-    return {day: _("day {n}", n=day) for day in range(1, 29)} | {LAST_DAY_OF_MONTH: _("the last day")}
+def _day_name(frequency: Frequency, day: int) -> str:
+    if frequency is Frequency.WEEKLY:
+        return str(get_day_names(locale=language.get())[day])
+    return _("the last day") if day == LAST_DAY_OF_MONTH else _("day {n}", n=day)
 
 
 def _when(schedule: Schedule) -> str:
-    day = [] if schedule.frequency == "daily" else [_day_names(schedule.frequency)[schedule.day]]
+    day = [] if schedule.frequency is Frequency.DAILY else [_day_name(schedule.frequency, schedule.day)]
     return " · ".join([_(FREQUENCY_LABELS[schedule.frequency]), *day, f"{schedule.hour:02}:{schedule.minute:02}"])
-
-
-def _budget_warning(visit: Visit, plan: plans.Plan, frequency: str) -> str | None:
-    sizes = prompts.set_sizes(visit.db, TODO_PROJECT)
-    monthly = plan.cost * RUNS_A_MONTH[frequency] + sum(
-        RUNS_A_MONTH[each.frequency]
-        * runs.estimate_run(visit.workspace, TODO_PROJECT, sizes.get(each.set_id, 0), each.models, each.repeats)
-        for each in schedules.enabled_schedules(visit.db, TODO_PROJECT)
-    )
-    for cost, cap, message in (
-        (
-            monthly,
-            visit.preferences.monthly_cap,
-            _(
-                "With this one, schedules cost about {cost} a month, over the {cap} monthly cap. "
-                "Runs will pause when it is reached."
-            ),
-        ),
-        (
-            plan.cost,
-            visit.preferences.daily_cap,
-            _("One run costs about {cost}, over the {cap} daily cap. It will pause when that is reached."),
-        ),
-    ):
-        if cap is not None and cost > to_nano(cap):
-            return message.format(cost=visit.money(cost), cap=visit.money(to_nano(cap)))
-    return None
 
 
 def _new_schedule(visit: Visit) -> None:
@@ -69,97 +33,73 @@ def _new_schedule(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         labels = {name: _(label) for name, label in FREQUENCY_LABELS.items()}
         frequency = st.selectbox(_("Frequency"), list(labels), 1, labels.__getitem__, width=150)
-        days = _day_names(frequency)
-        day = 0 if frequency == "daily" else st.selectbox(_("Day"), list(days), format_func=days.__getitem__, width=160)
+        day = 0
+        if frequency is not Frequency.DAILY:
+            days = {each: _day_name(frequency, each) for each in DAYS_OF[frequency]}
+            day = st.selectbox(_("Day"), list(days), format_func=days.__getitem__, width=160)
         at = st.time_input(say.plain(_("Time ({zone})", zone=visit.preferences.zone)), time(9), width=200)
         saved = components.button_about(plan.subject, _("Save the schedule"), "save_schedule", type="primary")
-    say.caption(
-        f"{plan.describe(visit)} {_('About {cost} a month.', cost=visit.money(plan.cost * RUNS_A_MONTH[frequency]))}"
-    )
-    if warning := _budget_warning(visit, plan, frequency):
-        say.warning(warning)
+    cost = schedules.estimate_schedule(visit.context, plan.set_id, plan.models, plan.repeats, frequency)
+    say.caption(f"{plan.describe(visit)} {_('About {cost} a month.', cost=visit.money(cost.monthly_nano))}")
+    if cost.warning:
+        say.warning(cost.warning)
     plans.ask_about_sources(visit, plan)
     if saved:
         with say.errors():
-            runs.check_plan(visit.workspace, plan.prompts, plan.models, plan.repeats)
-            new = Schedule(
-                project_id=TODO_PROJECT,
-                set_id=plan.set_id,
-                models=plan.models,
-                repeats=plan.repeats,
-                frequency=frequency,
+            schedules.add_schedule(
+                visit.context,
+                plan.set_id,
+                plan.models,
+                plan.repeats,
+                frequency,
                 day=day,
                 hour=at.hour,
                 minute=at.minute,
-                author=visit.author,
             )
-            schedules.add_schedule(visit.db, new)
-            say.done(f"{_('Saved.')} {warning or ''}")
+            say.done(f"{_('Saved.')} {cost.warning or ''}")
+
+
+def _next_time(visit: Visit, schedule: Schedule) -> str:
+    if visit.context.project.state is ProjectState.ARCHIVED:
+        return _("not while archived")
+    return visit.time(max(schedule.next_at, clock.now())) if schedule.enabled else _("turned off")
+
+
+def _card(visit: Visit, schedule: Schedule, set_name: str) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            st.markdown(f"**{say.plain(set_name)}** · {say.plain(_when(schedule))}")
+            last = visit.time(schedule.last_at) if schedule.last_at else _("never")
+            times = _("Next: {next} · Last: {last}", next=_next_time(visit, schedule), last=last)
+            say.caption(f"{times} · {', '.join(schedule.models)} · ×{schedule.repeats}")
+        if not visit.context.can_change:
+            return
+        label = _("Turn off") if schedule.enabled else _("Turn on")
+        if st.button(label, key=f"toggle:{schedule.id}:{schedule.enabled}"):
+            with say.errors():
+                schedules.enable_schedule(visit.context, schedule.id, not schedule.enabled)
+                st.rerun()
+        if components.confirmed(_("Delete"), _("Its past runs and answers stay."), f"delete:{schedule.id}"):
+            with say.errors():
+                schedules.delete_schedule(visit.context, schedule.id)
+                say.done(_("Deleted."))
 
 
 def schedule_tab(visit: Visit) -> None:
-    if not prompts.set_sizes(visit.db, TODO_PROJECT):
+    context = visit.context
+    if not prompts.list_sets(context):
         sets.no_sets_yet(visit)
         return
-    has_key, names = plans.has_server_key(visit), prompts.set_names(visit.db, TODO_PROJECT)
-    found = visit.db.load(Schedule, order=SCHEDULE.c.id)
-    if has_key and found and not visit.is_demo and not presence.is_served(visit.workspace):
+    has_key, found = plans.has_server_key(visit), schedules.list_schedules(context)
+    if has_key and found and not context.is_demo and not schedules.are_served(context):
         say.warning(
             _("Nothing is serving runs and schedules. Start “citelens worker”, or a dashboard with a server-side key.")
         )
-    for schedule in found:
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            with st.container(gap=None):
-                st.markdown(f"**{say.plain(names[schedule.set_id])}** · {say.plain(_when(schedule))}")
-                upcoming = visit.time(max(schedule.next_at, clock.now())) if schedule.enabled else _("turned off")
-                times = _(
-                    "Next: {next} · Last: {last}",
-                    next=upcoming,
-                    last=visit.time(schedule.last_at) if schedule.last_at else _("never"),
-                )
-                say.caption(f"{times} · {', '.join(schedule.models)} · ×{schedule.repeats}")
-            if visit.can_spend:
-                # SQLite gives a deleted schedule's id to the next one.
-                identity = f"{schedule.id}:{schedule.set_id}:{_when(schedule)}:{schedule.models}"
-                if st.button(
-                    _("Turn off") if schedule.enabled else _("Turn on"), key=f"toggle:{identity}:{schedule.enabled}"
-                ):
-                    schedules.enable_schedule(visit.db, TODO_PROJECT, schedule.id, not schedule.enabled)
-                    st.rerun()
-                if components.confirmed(_("Delete"), _("Its past runs and answers stay."), f"delete:{identity}"):
-                    schedules.delete_schedule(visit.db, TODO_PROJECT, schedule.id)
-                    say.done(_("Deleted."))
-    if visit.can_spend and has_key:
+    for each in found:
+        _card(visit, each.schedule, each.set_name)
+    if context.can_change and has_key:
         say.heading(_("New schedule"))
         _new_schedule(visit)
+    elif not found:
+        say.info(_("No schedules so far."))
     await_models()
-
-
-def alert_tab(visit: Visit) -> None:
-    found = alerts.recent_alerts(visit.db, TODO_PROJECT)
-    hook = (
-        _("They are also sent to the webhook.")
-        if visit.workspace.settings.webhook_url
-        else _("Set CITELENS_WEBHOOK_URL to get them in Slack too.")
-    )
-    kinds = _(
-        "Alerts tell of a real change in a rate, a new domain, a budget warning, a jump in searches or a failed run."
-    )
-    say.caption(f"{kinds} {hook}")
-    if not found:
-        say.info(_("No alerts so far."))
-        return
-    rows = [
-        [
-            cells.Cell(
-                text := describe(each, visit.preferences.currency),
-                escape(text) + badge(_("new"), "strong") * (not each.seen),
-            ),
-            cells.term(visit.time(each.at)),
-        ]
-        for each in found
-    ]
-    components.table(cells.Table([cells.words(_("Alert")), cells.words(_("Time"))], rows), "alerts", _("Alerts"))
-    if visit.can_spend and not all(each.seen for each in found) and st.button(_("Mark all as seen")):
-        alerts.mark_alerts_seen(visit.db, TODO_PROJECT)
-        st.rerun()

@@ -1,0 +1,41 @@
+"""A project's alerts. The workspace's own show in every project, except to someone who is limited to some."""
+
+from msgspec import Struct
+
+from citelens.app.context import Context, changes, reads
+from citelens.jobs.alerts import describe
+from citelens.model.monitoring import AlertKind
+from citelens.store import alerts
+
+
+class ListedAlert(Struct, frozen=True):
+    kind: AlertKind
+    at: int
+    text: str
+    seen: bool
+
+
+@reads()
+def recent_alerts(context: Context) -> list[ListedAlert]:
+    """Newest first."""
+    found = alerts.recent_alerts(context.db, context.project.id, with_workspace=not context.is_limited)
+    currency = context.workspace.preferences().currency
+    return [
+        ListedAlert(each.kind, each.at, describe(each, context.project.name, currency), each.seen) for each in found
+    ]
+
+
+@reads()
+def count_unseen(context: Context) -> int:
+    return alerts.count_unseen(context.db, context.project.id, with_workspace=not context.is_limited)
+
+
+@changes()
+def mark_seen(context: Context) -> None:
+    """For everyone who sees them."""
+    alerts.mark_seen(context.db, context.project.id, with_workspace=not context.is_limited)
+
+
+@reads()
+def has_webhook(context: Context) -> bool:
+    return context.workspace.settings.webhook_url is not None
