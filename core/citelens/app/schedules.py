@@ -47,7 +47,7 @@ def _monthly_cost(context: Context, project_id: int) -> float:
     sizes = prompts.set_sizes(context.db, project_id)
     return sum(
         RUNS_A_MONTH[each.frequency]
-        * runs.estimate_run(context.workspace, sizes.get(each.set_id, 0), each.models, each.repeats)
+        * runs.estimate_run(context.workspace, project_id, sizes.get(each.set_id, 0), each.models, each.repeats)
         for each in schedules.enabled_schedules(context.db, project_id)
     )
 
@@ -75,7 +75,7 @@ def estimate_schedule(
 ) -> ScheduleCost:
     """What a new schedule would cost. Someone who is limited is warned only of the project's own caps."""
     size = prompts.size_of(context.db, context.project.id, set_id)
-    one_run = runs.estimate_run(context.workspace, size, models, repeats)
+    one_run = runs.estimate_run(context.workspace, context.project.id, size, models, repeats)
     monthly, preferences = one_run * RUNS_A_MONTH[frequency], context.workspace.preferences()
     with context.db.read() as connection:
         caps = budget.caps(connection, context.project.id, preferences, clock.now())
