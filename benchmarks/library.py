@@ -18,7 +18,7 @@ RESPONSE = cited(("東京です。", ["site-1.example"]))
 
 def _check_budget(workspace):
     """All that a call does before it is admitted, less the commit's wait for the disk."""
-    estimate = paid_call.estimate(workspace, Request("Q", model="gemini-3.8-flash"))
+    estimate = paid_call.estimate(workspace, 1, Request("Q", model="gemini-3.8-flash"))
     with workspace.db.write() as connection:
         budget.check(connection, PROJECT, read_preferences(connection), clock.now(), estimate)
 

@@ -64,7 +64,10 @@ def _scheduled(scope: Spending, schedules: Sequence[Schedule], prices: PriceList
         calls = schedule.repeats * sizes.get(schedule.set_id, 0)
         times = times_between(schedule, scope.zone, now, end)
         for engine, model in map(split_model, schedule.models):
-            typical, connection = typical_call(workspace.db, engine, model), connection_name(workspace.settings, engine)
+            typical, connection = (
+                typical_call(workspace.db, schedule.project_id, engine, model),
+                connection_name(workspace.settings, engine),
+            )
             for at in times:
                 price, rule = (
                     expected_price(prices, engine, model, typical, at=at),

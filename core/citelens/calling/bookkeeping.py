@@ -1,54 +1,33 @@
 """A live call's row in the ledger: reserved before any request goes out, and settled after.
 
 Settling charges the difference from what the row holds, so doing it twice, or after someone wrote the call off,
-leaves the budget right.
+leaves the budget right. Caps, the project's state and the preferences are read anew in every transaction.
 """
 
 import time
+from collections import Counter
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Any, Protocol
-
-from sqlalchemy import Connection as Transaction
-from sqlalchemy import bindparam, select
+from dataclasses import dataclass, field
 
 from citelens import clock
+from citelens.calling.estimating import Estimator
+from citelens.calling.grouping import Grouped
 from citelens.calling.outcome import Outcome
 from citelens.errors import StorageError
-from citelens.model.calls import CallDetails, CallRecord, CallStatus
+from citelens.model.calls import CallDetails, CallRecord, CallStatus, Origin, Removal
+from citelens.model.runs import Slot
 from citelens.model.setup import Request, Setup
 from citelens.model.units import text_id
 from citelens.pricing.estimate import assumed
 from citelens.pricing.prices import Price
-from citelens.store import budget, calls
-from citelens.store.database import save
+from citelens.store import budget, calls, live_calls
+from citelens.store.database import Transaction
 from citelens.store.ledger import cost_of
-from citelens.store.preferences import read_preferences
+from citelens.store.preferences import Preferences, read_preferences
 from citelens.store.prompts import clean_prompt, store_prompts
-from citelens.store.tables import CALL
+from citelens.store.throttle import Pace
 from citelens.workspace import Workspace
-
-_ROW = select(*CALL.c["status", "problem", "removed", "tokens_nano", "search_nano", "assumed_nano"]).where(
-    CALL.c.id == bindparam("call")
-)
-_UPDATE = CALL.update().where(CALL.c.id == bindparam("call"))
-
-
-class Claim(Protocol):
-    """Work that must start and end in the same transactions as its call."""
-
-    def begin(self, transaction: Transaction, call_id: int) -> None:
-        """Raises to stop the call before anything is reserved."""
-
-    def spend(self, transaction: Transaction, nano: int) -> None: ...
-
-    def end(self, transaction: Transaction, call_id: int, outcome: Outcome) -> bool:
-        """False if the answer is not wanted after all; its cost is still recorded."""
-
-    def is_wanted(self) -> bool:
-        """Whether a refused request is still worth sending again."""
-
-    def cannot_store(self, cause: str) -> None:
-        """The database works, and will not take this answer."""
 
 
 def stored_request(call: CallDetails) -> Request:
@@ -57,92 +36,183 @@ def stored_request(call: CallDetails) -> Request:
     return setup.asking(call.prompt or "")
 
 
+@dataclass(eq=False)
 class Entry:
-    """Making one checks the caps and reserves the estimate, or raises with nothing reserved."""
+    """One call, as the books know it."""
+
+    outcome: Outcome
+    connection: str  # its name
+    slot: Slot | None
+    reserved: int = 0
+    call_id: int = 0  # until its reservation is committed
+    status: CallStatus = CallStatus.FAILED  # what it would be settled as now
+    renewed_at: float = field(default_factory=time.monotonic)
+
+
+class Claims:
+    """Work that must start and end in the same transactions as its calls. A call outside any run has none."""
+
+    def admit(self, transaction: Transaction, preferences: Preferences, entries: Sequence[Entry]) -> Sequence[Entry]:
+        """Those that may be reserved."""
+        return entries
+
+    def begin(self, transaction: Transaction, call_ids: dict[Entry, int]) -> None:
+        """They have been."""
+
+    def spend(self, transaction: Transaction, nano: int) -> None:
+        """Told of every reservation, and of every correction to one."""
+
+    def end(self, transaction: Transaction, preferences: Preferences, entries: Sequence[Entry]) -> Collection[Entry]:
+        """Those whose answers are not wanted after all. Their cost is still recorded."""
+        return ()
+
+    def is_wanted(self) -> bool:
+        """Whether a refused request is still worth sending again."""
+        return True
+
+    def cannot_store(self, cause: str) -> None:
+        """The database works, and will not take an answer."""
+
+
+class OnlyTheCost(Claims):
+    """Keeps no answer: a check of the set-up must not move anyone's citation rate."""
+
+    def end(self, transaction: Transaction, preferences: Preferences, entries: Sequence[Entry]) -> Collection[Entry]:
+        return entries
+
+
+class Books:
+    """Records one author's calls in one project. Threads that share it share transactions too."""
 
     def __init__(
-        self, workspace: Workspace, outcome: Outcome, estimate: int, claim: Claim | None, **columns: Any
+        self,
+        workspace: Workspace,
+        *,
+        project_id: int,
+        author: str,
+        origin: Origin = Origin.PLAYGROUND,
+        set_id: int | None = None,
+        claims: Claims | None = None,
     ) -> None:
-        self._workspace, self._outcome, self._claim = workspace, outcome, claim
-        self._reserved, self._project_id = estimate, columns["project_id"]
-        self._renewed = time.monotonic()
-        request, prompt = outcome.request, clean_prompt(outcome.request.prompt)
-        with workspace.db.write() as transaction:
-            outcome.at = clock.now()
-            call = CallRecord(
-                key=outcome.key,
-                at=outcome.at,
-                engine=request.engine,
-                requested_model=request.model,
-                model=request.model,
-                prompt_id=text_id(prompt),
-                status=CallStatus.PENDING,
-                assumed_nano=estimate,
-                budgeted=True,
-                alive_until=self._lease_end(),
-                **columns,
-            )
-            call_id = save(transaction, call).id
-            self._id = call_id
-            if claim:
-                claim.begin(transaction, call_id)
-            budget.check(transaction, self._project_id, read_preferences(transaction), outcome.at, estimate)
-            store_prompts(transaction, [prompt])
-            self._charge(transaction, estimate)
+        self.workspace, self.claims = workspace, claims or Claims()
+        self._project_id, self._author, self._origin, self._set_id = project_id, author, origin, set_id
+        self.estimator = Estimator(workspace, project_id)
+        self.pace = Pace(workspace.db, workspace.settings.requests_per_minute)
+        # Raises, with nothing reserved, if a cap or the project refuses. One that the claims turn away gets no id.
+        self.reserve = Grouped(self._reserve_all)
+        self.settle = Grouped(self.settle_all)
 
     def _lease_end(self) -> int:
-        return clock.now() + round(self._workspace.settings.worker_timeout * clock.SECOND)
+        return clock.now() + round(self.workspace.settings.worker_timeout * clock.SECOND)
 
-    def _charge(self, transaction: Transaction, nano: int) -> None:
-        budget.charge(transaction, self._project_id, self._outcome.at, nano)
-        if self._claim:
-            self._claim.spend(transaction, nano)
-        calls.touch(transaction, [(self._project_id, self._outcome.at)])
+    def _charge(self, transaction: Transaction, amounts: Sequence[tuple[int, int]]) -> None:
+        """Each amount comes after the time of its call, which decides the period that it counts in."""
+        by_quarter = Counter[int]()
+        for at, nano in amounts:
+            by_quarter[at - at % calls.QUARTER] += nano
+        for at, nano in by_quarter.items():
+            budget.charge(transaction, self._project_id, at, nano)
+        self.claims.spend(transaction, by_quarter.total())
+        calls.touch(transaction, [(self._project_id, at) for at in by_quarter])
 
-    def renew(self) -> bool:
+    def _pending(self, entry: Entry, prompt: str, now: int) -> CallRecord:
+        request, slot = entry.outcome.request, entry.slot
+        return CallRecord(
+            key=entry.outcome.key,
+            project_id=self._project_id,
+            at=now,
+            origin=self._origin,
+            author=self._author,
+            engine=request.engine,
+            connection=entry.connection,
+            requested_model=request.model,
+            model=request.model,
+            prompt_id=text_id(prompt),
+            set_id=self._set_id,
+            run_id=slot.run_id if slot else None,
+            variant=slot.variant if slot else None,
+            repeat=slot.repeat if slot else None,
+            status=CallStatus.PENDING,
+            assumed_nano=entry.reserved,
+            budgeted=True,
+            alive_until=self._lease_end(),
+        )
+
+    def _reserve_all(self, entries: Sequence[Entry]) -> None:
+        with self.workspace.db.write() as transaction:
+            preferences, now = read_preferences(transaction), clock.now()
+            if not (entries := self.claims.admit(transaction, preferences, entries)):
+                return
+            total = sum(entry.reserved for entry in entries)
+            budget.check(transaction, self._project_id, preferences, now, total)
+            prompts = [clean_prompt(entry.outcome.request.prompt) for entry in entries]
+            store_prompts(transaction, set(prompts))
+            rows = [self._pending(entry, prompt, now) for entry, prompt in zip(entries, prompts, strict=True)]
+            call_ids = dict(zip(entries, live_calls.add_pending(transaction, rows), strict=True))
+            self.claims.begin(transaction, call_ids)
+            self._charge(transaction, [(now, total)])
+        for entry, call_id in call_ids.items():
+            entry.call_id, entry.outcome.at, entry.renewed_at = call_id, now, time.monotonic()
+
+    def renew(self, entry: Entry) -> bool:
         """Says that this process is still on the call. False if the database would not take even that."""
-        self._renewed = time.monotonic()
-        with suppress(StorageError), self._workspace.db.write() as transaction:
-            transaction.execute(_UPDATE, {"call": self._id, "alive_until": self._lease_end()})
-            transaction.commit()
+        entry.renewed_at = time.monotonic()
+        with suppress(StorageError):
+            with self.workspace.db.write() as transaction:
+                live_calls.renew_lease(transaction, entry.call_id, self._lease_end())
             return True
         return False
 
-    def keep_alive(self) -> None:
-        if time.monotonic() - self._renewed > self._workspace.settings.worker_timeout / 4:
-            self.renew()
+    def keep_alive(self, entry: Entry) -> None:
+        if entry.call_id and time.monotonic() - entry.renewed_at > self.workspace.settings.worker_timeout / 4:
+            self.renew(entry)
 
-    def reserve_in_all(self, nano: int) -> None:
-        """For a call that needs another request. Raises if a cap refuses."""
-        with self._workspace.db.write() as transaction:
-            more = nano - cost_of(transaction.execute(_ROW, {"call": self._id}).one())
+    def raise_reservation(self, entry: Entry, nano: int) -> None:
+        """To this much in all, for a call that needs another request. Raises as `reserve` does."""
+        with self.workspace.db.write() as transaction:
+            more = nano - cost_of(live_calls.calls_by_id(transaction, [entry.call_id])[entry.call_id])
             budget.check(transaction, self._project_id, read_preferences(transaction), clock.now(), more)
-            transaction.execute(_UPDATE, {"call": self._id, "assumed_nano": nano})
-            self._charge(transaction, more)
-        self._reserved = nano
+            live_calls.set_reservation(transaction, entry.call_id, nano)
+            self._charge(transaction, [(entry.outcome.at, more)])
+        entry.reserved = nano
 
-    def settle(self, status: str) -> None:
-        outcome, workspace = self._outcome, self._workspace
-        answer, problem = outcome.answer, outcome.problem
-        with workspace.db.write() as transaction:
-            row = transaction.execute(_ROW, {"call": self._id}).one()
-            if row.status != "pending" and row.problem != "lost":
-                return  # an earlier try was committed, though the connection broke before it said so
+    def settle_all(self, entries: Sequence[Entry]) -> None:
+        with self.workspace.db.write() as transaction:
+            rows = live_calls.calls_by_id(transaction, [entry.call_id for entry in entries])
+            # An earlier try may have been committed, though the connection broke before it said so.
+            if not (entries := [entry for entry in entries if _is_open(rows[entry.call_id])]):
+                return
             preferences = read_preferences(transaction)
-            if status == "unknown":
-                price, stand_in = Price(None, None, None), self._reserved
-            else:
-                price = workspace.prices(preferences).price(answer, outcome.at) if answer else Price(0, 0, 0)
-                stand_in = assumed(price)
-            outcome.price, outcome.cost = price, price.known + stand_in
-            values: dict[str, Any] = dict(zip(calls.PRICE_COLUMNS, calls.price_values(price), strict=True))
-            values |= {"status": status, "assumed_nano": stand_in, "latency_ms": outcome.latency_ms}
-            values |= {"problem": problem and problem.kind, "detail": problem and problem.detail, "alive_until": None}
-            if answer:
-                stored = calls.answer_values(answer, workspace.keeps_sources(preferences))
-                values |= zip(calls.ANSWER_COLUMNS, stored, strict=True)
-            is_wanted = self._claim is None or self._claim.end(transaction, self._id, outcome)
-            if answer and (row.removed or not is_wanted):
-                values |= {"removed": "deleted", "text": None, "detail": None, "answer": calls.pack_for_pricing(answer)}
-            transaction.execute(_UPDATE, {"call": self._id} | values)
-            self._charge(transaction, outcome.cost - cost_of(row))
+            settled = {entry: self._settled(rows[entry.call_id], entry, preferences) for entry in entries}
+            unwanted = self.claims.end(transaction, preferences, entries)
+            for entry, call in settled.items():
+                if (answer := entry.outcome.answer) and (call.removed or entry in unwanted):
+                    call.removed, call.answer = Removal.DELETED, calls.pack_for_pricing(answer)
+                    call.text = call.detail = None
+            live_calls.settle_calls(transaction, settled.values())
+            self._charge(transaction, [(call.at, cost_of(call) - cost_of(rows[call.id])) for call in settled.values()])
+        for entry in entries:
+            self.estimator.note_answer(entry.outcome.request)
+
+    def _settled(self, call: CallRecord, entry: Entry, preferences: Preferences) -> CallRecord:
+        """Also tells the outcome its price."""
+        outcome = entry.outcome
+        answer, problem = outcome.answer, outcome.problem
+        if entry.status is CallStatus.UNKNOWN:
+            price, stand_in = Price(None, None, None), entry.reserved
+        else:
+            price = self.workspace.prices(preferences).price(answer, outcome.at) if answer else Price(0, 0, 0)
+            stand_in = assumed(price)
+        outcome.price, outcome.cost = price, price.known + stand_in
+        call = calls.with_price(call, price)
+        if answer:
+            call = calls.with_answer(call, answer, self.workspace.keeps_sources(preferences))
+        call.status, call.assumed_nano, call.latency_ms = entry.status, stand_in, outcome.latency_ms
+        call.problem, call.detail = (problem.kind, problem.detail) if problem else (None, None)
+        call.alive_until = None
+        return call
+
+
+def _is_open(call: CallRecord) -> bool:
+    """A call that was given up for lost can still be settled by its process, if that comes back."""
+    return call.status is CallStatus.PENDING or call.problem == "lost"

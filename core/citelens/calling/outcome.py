@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from citelens.errors import UnreadableError
 from citelens.model.answer import Answer
+from citelens.model.calls import CallStatus
 from citelens.model.problems import Problem
 from citelens.model.setup import Request
 from citelens.pricing.prices import Price
@@ -27,7 +28,7 @@ class Outcome:
     events: list[Event] = field(default_factory=list)
     on_wait: Callable[[str], None] | None = None  # told, in a sentence, why the call is held up
     at: int = 0
-    status: str = "pending"
+    status: CallStatus = CallStatus.PENDING
     answer: Answer | None = None
     problem: Problem | None = None
     price: Price | None = None

@@ -13,20 +13,21 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from citelens import clock, engines
-from citelens.calling.bookkeeping import Claim, Entry
+from citelens.calling.bookkeeping import Books, Entry, OnlyTheCost
+from citelens.calling.estimating import Estimator
 from citelens.calling.outcome import Outcome
 from citelens.engines import problems
 from citelens.engines.base import Connection
 from citelens.engines.watching import Exchange
 from citelens.errors import CitelensError, OverBudgetError, StorageError
 from citelens.i18n import _
-from citelens.model.calls import Origin
+from citelens.model.calls import CallStatus
 from citelens.model.problems import MAYBE_BILLED, PASSING, Problem
+from citelens.model.runs import Slot
 from citelens.model.setup import Request
 from citelens.pricing.estimate import assumed
 from citelens.readers.parts import Event
 from citelens.store import throttle
-from citelens.store.estimates import expected_cost
 from citelens.workspace import Workspace
 
 MAX_PROMPT_LENGTH = 1_000_000
@@ -36,7 +37,6 @@ MAX_CONTINUATIONS = 3
 FIRST_BACKOFF_SECONDS = 1.0
 STORING_PATIENCE_SECONDS = 20.0  # for a command, which cannot hold an answer for ever
 _REFUSALS_TO_STORE = 3
-_TOKENS_PER_IMAGE = 1_200
 _MODEL_NAME = re.compile(r"(?!.*\.\.)[A-Za-z0-9][\w.:@/-]{0,199}", re.ASCII)
 _NOT_TEXT = re.compile("[\ud800-\udfff]")
 # Events that open or close a stream, and show no work by the model.
@@ -47,7 +47,7 @@ _in_flight_lock = threading.Lock()
 
 
 class WithdrawnError(CitelensError):
-    """The call was cancelled while it waited for its turn."""
+    """The call was not sent: it was cancelled while it waited for its turn, or its slot is not to be asked now."""
 
 
 def in_flight() -> list[Outcome]:
@@ -84,9 +84,8 @@ def check_request(request: Request) -> None:
     check_model_name(request.model)
 
 
-def estimate(workspace: Workspace, request: Request) -> int:
-    tokens = len((request.prompt + (request.system or "")).encode()) // 3 + len(request.images) * _TOKENS_PER_IMAGE
-    return expected_cost(workspace.db, workspace.prices(), request.engine, request.model, prompt_tokens=tokens)
+def estimate(workspace: Workspace, project_id: int, request: Request) -> int:
+    return Estimator(workspace, project_id).of(request)
 
 
 def ask(
@@ -96,12 +95,21 @@ def ask(
     *,
     project_id: int,
     author: str,
-    origin: Origin = Origin.PLAYGROUND,
-    set_id: int | None = None,
-    run_id: int | None = None,
-    variant: int | None = None,
-    repeat: int | None = None,
-    claim: Claim | None = None,
+    keeps_answer: bool = True,
+    reserve: int | None = None,
+    holds: bool = False,
+) -> Outcome:
+    """A call that belongs to no run."""
+    books = Books(workspace, project_id=project_id, author=author, claims=None if keeps_answer else OnlyTheCost())
+    return ask_in(books, connection, outcome, reserve=reserve, holds=holds)
+
+
+def ask_in(
+    books: Books,
+    connection: Connection,
+    outcome: Outcome,
+    *,
+    slot: Slot | None = None,
     reserve: int | None = None,
     holds: bool = False,
 ) -> Outcome:
@@ -114,13 +122,14 @@ def ask(
     with _in_flight_lock:
         _in_flight.add(outcome)
     try:
-        call = _LiveCall(workspace, connection, outcome, claim)
-        if not call.wait_for_turn():
+        entry = Entry(outcome, connection.name, slot)
+        call = _LiveCall(books, connection, entry)
+        if call.wait_for_turn():
+            entry.reserved = books.estimator.of(outcome.request) if reserve is None else reserve
+            books.reserve(entry)
+        if not entry.call_id:
             raise WithdrawnError(Problem("withdrawn").message)
-        reserve = estimate(workspace, outcome.request) if reserve is None else reserve
-        columns = {"origin": origin, "author": author, "connection": connection.name, "project_id": project_id}
-        columns |= {"set_id": set_id, "run_id": run_id, "variant": variant, "repeat": repeat}
-        call.make(Entry(workspace, outcome, reserve, claim, **columns), holds=holds)
+        call.make(holds=holds)
     finally:
         with _in_flight_lock:
             _in_flight.discard(outcome)
@@ -135,45 +144,40 @@ def _shows_work(event: Event) -> bool:
 
 
 class _LiveCall:
-    def __init__(self, workspace: Workspace, connection: Connection, outcome: Outcome, claim: Claim | None) -> None:
-        self._workspace, self._connection, self._outcome, self._claim = workspace, connection, outcome, claim
-        self._entry: Entry | None = None
-        self._status = "failed"
+    def __init__(self, books: Books, connection: Connection, entry: Entry) -> None:
+        self._books, self._connection, self._entry, self._outcome = books, connection, entry, entry.outcome
 
     def _keep_alive(self) -> None:
-        if self._entry:
-            self._entry.keep_alive()
+        self._books.keep_alive(self._entry)
 
     def wait_for_turn(self) -> bool:
         """False if the call was withdrawn first."""
-        name, per_minute = self._connection.name, self._workspace.settings.requests_per_minute
-        while seconds := throttle.take_turn(self._workspace.db, name, per_minute):
+        while seconds := self._books.pace.take_turn(self._connection.name):
             if not self._outcome.wait(Problem("rate_limit"), seconds, self._keep_alive):
                 break
         return not self._outcome.no_more_requests.is_set()
 
-    def make(self, entry: Entry, *, holds: bool) -> None:
-        self._entry = entry
+    def make(self, *, holds: bool) -> None:
         try:
             self._send_with_retries(self._outcome.request)
             for _continuation in range(MAX_CONTINUATIONS):
-                if not self._continue_paused_turn(entry):
+                if not self._continue_paused_turn():
                     break
         finally:
             self._outcome.ended_at = time.monotonic()
-            self._store(entry, holds=holds)
+            self._store(holds=holds)
 
-    def _continue_paused_turn(self, entry: Entry) -> bool:
+    def _continue_paused_turn(self) -> bool:
         """Anthropic pauses a long turn, and goes on when it is sent back. False if there is nothing more to do."""
         outcome = self._outcome
         paused = outcome.answer
-        if self._status != "cut_off" or paused is None or paused.finish_reason != "pause_turn":
+        if self._entry.status is not CallStatus.CUT_OFF or paused is None or paused.finish_reason != "pause_turn":
             return False
         try:
-            price = self._workspace.prices().price(paused, outcome.at)
+            price = self._books.workspace.prices().price(paused, outcome.at)
             # What was read so far is billed as input again, so going on costs at least as much once more.
             so_far = price.known + assumed(price)
-            entry.reserve_in_all(so_far + max(so_far, estimate(self._workspace, outcome.request)))
+            self._books.raise_reservation(self._entry, so_far + max(so_far, self._books.estimator.of(outcome.request)))
             if not self.wait_for_turn():
                 return False
         except (OverBudgetError, StorageError):
@@ -183,7 +187,7 @@ class _LiveCall:
         finally:
             if was_refused := outcome.answer is None:
                 # The part before the pause stands, and is billed. The refusal says why it ends there.
-                outcome.answer, self._status = paused, "cut_off"
+                outcome.answer, self._entry.status = paused, CallStatus.CUT_OFF
                 if outcome.problem is None or outcome.problem.kind == "withdrawn":
                     outcome.problem = Problem("cut_off", "pause_turn")
         return not was_refused
@@ -193,18 +197,18 @@ class _LiveCall:
         for attempt in range(1, MAX_TRIES + 1):
             self._send(request)
             problem = outcome.problem
-            if problem is None or problem.kind not in PASSING or self._status != "failed":
+            if problem is None or problem.kind not in PASSING or self._entry.status is not CallStatus.FAILED:
                 return
             delay = problem.retry_after
             if delay is None:
                 delay = FIRST_BACKOFF_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.25)
             try:
                 if problem.kind == "rate_limit":
-                    throttle.hold_everyone(self._workspace.db, self._connection.name, delay)
+                    self._books.pace.hold_everyone(self._connection.name, delay)
                 if attempt == MAX_TRIES or delay > throttle.LONGEST_HOLD_SECONDS:
                     return
                 may_go = outcome.wait(problem, delay, self._keep_alive) and self.wait_for_turn()
-                if not may_go or (self._claim and not self._claim.is_wanted()):
+                if not may_go or not self._books.claims.is_wanted():
                     outcome.problem = Problem("withdrawn")
                     return
             except StorageError:
@@ -243,7 +247,7 @@ class _LiveCall:
             has_ended = False  # the reason is still the pause's
         if answer and has_ended and not (failure and answer.finish_reason in ("failed", "error")):
             outcome.problem = None if answer.finish == "complete" else Problem(answer.finish, answer.finish_reason)
-            self._status = answer.status
+            self._entry.status = CallStatus(answer.status)
             return
         problem = failure or Problem("broken")
         if problem.kind == "cancelled" and not exchange.was_sent and not events:
@@ -251,30 +255,35 @@ class _LiveCall:
         elif problem.kind == "broken" and exchange.is_web_page and not events:
             problem = Problem("web_page")
         outcome.problem = problem
-        self._status = "unknown" if problem.kind in MAYBE_BILLED or any(map(_shows_work, events)) else "failed"
-        if self._status == "failed":
+        if problem.kind in MAYBE_BILLED or any(map(_shows_work, events)):
+            self._entry.status = CallStatus.UNKNOWN
+        else:
+            self._entry.status = CallStatus.FAILED
             outcome.answer = None
             del outcome.events[earlier_events:]
 
-    def _store(self, entry: Entry, *, holds: bool) -> None:
+    def _store(self, *, holds: bool) -> None:
         outcome = self._outcome
         give_up_at, refusals = time.monotonic() + STORING_PATIENCE_SECONDS, 0
         while True:
             try:
-                entry.settle(self._status)
-                outcome.status, outcome.unsaved = self._status, None
+                if outcome.unsaved:  # alone from now on, in case another call's answer is the one that is refused
+                    self._books.settle_all([self._entry])
+                else:
+                    self._books.settle(self._entry)
+                outcome.status, outcome.unsaved = self._entry.status, None
                 return
             except Exception as error:  # whatever the cause, the answer is paid for
                 cause = str(error) if isinstance(error, StorageError) else _("The database refused this answer.")
                 if outcome.on_wait and not outcome.unsaved:
                     outcome.on_wait(f"{cause} {_('Holding the answer, and trying again.')}")
-                outcome.unsaved, outcome.status = cause, self._status
+                outcome.unsaved, outcome.status = cause, self._entry.status
             is_leaving = not holds or outcome.no_more_requests.is_set()
             if outcome.cancelled.is_set() or (is_leaving and time.monotonic() > give_up_at):
                 return
-            if self._claim and refusals >= _REFUSALS_TO_STORE:
+            if refusals >= _REFUSALS_TO_STORE:
                 with suppress(StorageError):
-                    self._claim.cannot_store(outcome.unsaved)
+                    self._books.claims.cannot_store(outcome.unsaved)
             outcome.cancelled.wait(0.5)
             # A small write that works tells a full disk from a database that is away.
-            refusals = refusals + 1 if entry.renew() else 0
+            refusals = refusals + 1 if self._books.renew(self._entry) else 0

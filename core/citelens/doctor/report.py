@@ -6,8 +6,6 @@ from contextvars import copy_context
 from dataclasses import replace
 from importlib.metadata import version
 
-from sqlalchemy import Connection as Transaction
-
 from citelens import clock, engines
 from citelens.calling import paid_call
 from citelens.calling.outcome import Outcome
@@ -22,22 +20,6 @@ from citelens.store import budget
 from citelens.workspace import Workspace
 
 _SILENCE_SECONDS = 60
-
-
-class _OnlyTheCost:
-    """A claim that wants no answer kept: a check must not move anyone's citation rate."""
-
-    def begin(self, transaction: Transaction, call_id: int) -> None: ...
-
-    def spend(self, transaction: Transaction, nano: int) -> None: ...
-
-    def end(self, transaction: Transaction, call_id: int, outcome: Outcome) -> bool:
-        return False
-
-    def is_wanted(self) -> bool:
-        return True
-
-    def cannot_store(self, cause: str) -> None: ...
 
 
 def set_up(workspace: Workspace, project_id: int) -> Section:
@@ -75,7 +57,7 @@ def _ask(workspace: Workspace, project_id: int, author: str, probe: Probe) -> Ou
             outcome,
             project_id=project_id,
             author=author,
-            claim=_OnlyTheCost(),
+            keeps_answer=False,
             reserve=probe.cost,
         )
     except CitelensError as refusal:

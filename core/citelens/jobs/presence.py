@@ -10,9 +10,7 @@ from contextlib import contextmanager, suppress
 
 from citelens import clock
 from citelens.errors import StorageError
-from citelens.jobs.slots import release
-from citelens.store import runs, workers
-from citelens.store.tables import SLOT
+from citelens.store import runs, slots, workers
 from citelens.workspace import Workspace
 
 BEAT_SECONDS = 2
@@ -45,7 +43,7 @@ def bury_dead(workspace: Workspace, judge: str) -> set[str]:
         if not workers.is_late(transaction, judge, timeout):
             workers.remove_dead(transaction, timeout)
         living = workers.listed(transaction)
-        release(transaction, SLOT.c.worker.not_in(living))
+        slots.release_all_but(transaction, living)
         runs.pause_abandoned(transaction, living)
     return living
 
@@ -54,7 +52,7 @@ def leave(workspace: Workspace, worker: str) -> None:
     """Hands back what it has claimed. A run that it still owns stops."""
     with workspace.db.write() as transaction:
         workers.remove(transaction, worker)
-        release(transaction, SLOT.c.worker == worker)
+        slots.release_of(transaction, worker)
         runs.pause_abandoned(transaction, workers.listed(transaction))
 
 

@@ -27,7 +27,7 @@ def check_affordable(workspace: Workspace, requests: Sequence[Request], repeats:
     """Refuses the whole question at once, rather than pay for some of its repeats."""
     for request in requests:
         paid_call.check_request(request)
-    needed = repeats * sum(paid_call.estimate(workspace, request) for request in requests)
+    needed = repeats * sum(paid_call.estimate(workspace, TODO_PROJECT, request) for request in requests)
     with workspace.db.read() as connection:
         budget.check(connection, TODO_PROJECT, workspace.preferences(), clock.now(), needed)
 

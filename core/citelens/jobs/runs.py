@@ -46,7 +46,11 @@ def check_plan(workspace: Workspace, prompts: int, models: Sequence[str], repeat
 
 def estimate_run(workspace: Workspace, project_id: int, prompts: int, models: Sequence[str], repeats: int) -> int:
     prices = workspace.prices()
-    return prompts * repeats * sum(expected_cost(workspace.db, prices, *split_model(model)) for model in models)
+    return (
+        prompts
+        * repeats
+        * sum(expected_cost(workspace.db, project_id, prices, *split_model(model)) for model in models)
+    )
 
 
 def _check_may_run(transaction: Transaction, run: Run) -> None:

@@ -18,7 +18,7 @@ from sqlalchemy.exc import OperationalError
 from citelens import clock, engines
 from citelens.calling import paid_call
 from citelens.errors import StorageError
-from citelens.jobs import chores, presence, runs, slots
+from citelens.jobs import chores, presence, runs
 from citelens.model.runs import Run
 from citelens.store import schedules
 from citelens.store.ledger import give_up_on_lost_calls

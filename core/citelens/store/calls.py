@@ -95,6 +95,14 @@ def add_calls(connection: Connection, records: Sequence[CallRecord]) -> None:
     touch(connection, ((record.project_id, record.at) for record in records))
 
 
+def with_answer(call: CallRecord, answer: Answer, keep_gemini_sources: bool | None) -> CallRecord:
+    return replace(call, **dict(zip(ANSWER_COLUMNS, answer_values(answer, keep_gemini_sources), strict=True)))
+
+
+def with_price(call: CallRecord, price: Price) -> CallRecord:
+    return replace(call, **dict(zip(PRICE_COLUMNS, price_values(price), strict=True)))
+
+
 def touch(connection: Connection, changed: Iterable[Sequence[int]]) -> None:
     """Every transaction that changes calls or their findings must give each one's project id and time."""
     revision = secrets.token_hex(6)

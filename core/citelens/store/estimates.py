@@ -1,10 +1,11 @@
-"""What a call is likely to cost, from this workspace's recent calls."""
+"""What a call is likely to cost, from the project's own recent calls, so that it tells nothing of another's."""
 
 from collections.abc import Sequence
 from statistics import fmean, median_low
 
 from sqlalchemy import bindparam, func, select
 
+from citelens.model.calls import CallStatus, Origin, Removal
 from citelens.pricing.estimate import Typical, assumed, expected_price
 from citelens.pricing.prices import PriceList
 from citelens.store.database import Database
@@ -16,13 +17,14 @@ _OUTLIER_FACTOR = 10
 _MEASURED = ("input_tokens", "output_tokens", "searches_made", "origin")
 _RECENT = (
     select(*CALL.c["engine", "model", "requested_model", "status", "removed"], *CALL.c[_MEASURED])
+    .where(CALL.c.project_id == bindparam("project"))
     .order_by(CALL.c.at.desc())
     .limit(500)
     .subquery()
 )
 _SIZES = select(*_RECENT.c[_MEASURED]).where(
-    func.coalesce(_RECENT.c.removed, "") != "deleted",  # as the doctor's short questions are
-    _RECENT.c.status == "complete",
+    func.coalesce(_RECENT.c.removed, "") != Removal.DELETED,  # as the doctor's short questions are
+    _RECENT.c.status == CallStatus.COMPLETE,
     _RECENT.c.engine == bindparam("engine"),
     func.coalesce(_RECENT.c.requested_model, _RECENT.c.model) == bindparam("model"),
     # No one request is larger than this, so such a record says nothing of the next.
@@ -32,15 +34,15 @@ _SIZES = select(*_RECENT.c[_MEASURED]).where(
 )
 
 
-def typical_call(database: Database, engine: str, model: str) -> Typical:
+def typical_call(database: Database, project_id: int, engine: str, model: str) -> Typical:
     # Other providers bill the pages they read as input.
     guess = Typical() if "gemini" in f"{engine} {model}" else Typical(input_tokens=15_000, searches=2)
     with database.read() as connection:
-        sizes = connection.execute(_SIZES, {"engine": engine, "model": model}).all()
+        sizes = connection.execute(_SIZES, {"project": project_id, "engine": engine, "model": model}).all()
     if len(sizes) < _ENOUGH_CALLS:
         return guess
     # Imported answers were asked by another program, with other options.
-    if len(live := [each for each in sizes if each.origin != "import"]) >= _ENOUGH_CALLS:
+    if len(live := [each for each in sizes if each.origin is not Origin.IMPORT]) >= _ENOUGH_CALLS:
         sizes = live
     inputs, outputs, searches, _origins = zip(*sizes, strict=True)
     return Typical(
@@ -59,7 +61,6 @@ def _usual(values: Sequence[int], guess: float) -> float:
     return fmean([value for value in values if value <= limit])
 
 
-def expected_cost(database: Database, prices: PriceList, engine: str, model: str, *, prompt_tokens: int = 0) -> int:
-    typical = typical_call(database, engine, model)
-    price = expected_price(prices, engine, model, typical, prompt_tokens=prompt_tokens)
+def expected_cost(database: Database, project_id: int, prices: PriceList, engine: str, model: str) -> int:
+    price = expected_price(prices, engine, model, typical_call(database, project_id, engine, model))
     return price.known + assumed(price)

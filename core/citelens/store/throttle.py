@@ -1,5 +1,7 @@
 """One pace for each connection, shared by every thread and process."""
 
+import math
+import time
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
@@ -9,6 +11,7 @@ from citelens.store.database import Database, save
 from citelens.store.tables import THROTTLE, Throttle
 
 LONGEST_HOLD_SECONDS = 120
+_SAME_MOMENT_SECONDS = 0.05  # with no limit to keep to, lanes that start together look for a hold once
 _STORED = select(*THROTTLE.c["next_turn", "held_until"]).where(THROTTLE.c.connection == bindparam("name"))
 
 
@@ -20,21 +23,31 @@ def _read(connection: Connection, name: str) -> tuple[int, int]:
     return next_turn, held_until
 
 
-def hold_everyone(database: Database, name: str, seconds: float) -> None:
-    until = clock.now() + round(min(seconds, LONGEST_HOLD_SECONDS) * clock.SECOND)
-    with database.write() as connection:
-        next_turn, held_until = _read(connection, name)
-        save(connection, Throttle(connection=name, next_turn=next_turn, held_until=max(held_until, until)))
+class Pace:
+    def __init__(self, database: Database, requests_per_minute: int) -> None:
+        self._database, self._requests_per_minute = database, requests_per_minute
+        self._found_free_at: dict[str, float] = {}  # by connection, on the monotonic clock
 
+    def hold_everyone(self, name: str, seconds: float) -> None:
+        until = clock.now() + round(min(seconds, LONGEST_HOLD_SECONDS) * clock.SECOND)
+        with self._database.write() as connection:
+            next_turn, held_until = _read(connection, name)
+            save(connection, Throttle(connection=name, next_turn=next_turn, held_until=max(held_until, until)))
+        self._found_free_at.pop(name, None)
 
-def take_turn(database: Database, name: str, requests_per_minute: int) -> float:
-    """0 if a request may go now, and the turn is taken. Otherwise, the seconds to wait before asking again."""
-    with database.read() as connection:
-        wait = max(_read(connection, name)) - clock.now()
-    if wait <= 0 and requests_per_minute:
-        with database.write() as connection:
-            now = clock.now()
-            if (wait := max(_read(connection, name)) - now) <= 0:
-                gap = -(-60 * clock.SECOND // requests_per_minute)
-                save(connection, Throttle(connection=name, next_turn=now + gap, held_until=0))
-    return max(wait, 0) / clock.SECOND
+    def take_turn(self, name: str) -> float:
+        """0 if a request may go now, and the turn is taken. Otherwise, the seconds to wait before asking again."""
+        looked_at = time.monotonic()
+        if looked_at - self._found_free_at.get(name, -math.inf) < _SAME_MOMENT_SECONDS:
+            return 0
+        with self._database.read() as connection:
+            wait = max(_read(connection, name)) - clock.now()
+        if wait <= 0 and not self._requests_per_minute:
+            self._found_free_at[name] = looked_at
+        elif wait <= 0:
+            with self._database.write() as connection:
+                now = clock.now()
+                if (wait := max(_read(connection, name)) - now) <= 0:
+                    gap = -(-60 * clock.SECOND // self._requests_per_minute)
+                    save(connection, Throttle(connection=name, next_turn=now + gap, held_until=0))
+        return max(wait, 0) / clock.SECOND

@@ -86,7 +86,10 @@ def is_busy(place: str) -> bool:
 
 def cost_note(visit: Visit, requests: Sequence[Request], repeats: int) -> str:
     try:
-        cost = visit.money(repeats * sum(paid_call.estimate(visit.workspace, request) for request in requests))
+        cost = visit.money(
+            repeats
+            * sum(paid_call.estimate(visit.workspace, visit.context.project.id, request) for request in requests)
+        )
     except StorageError:
         return ""
     calls = repeats * len(requests)

@@ -87,7 +87,7 @@ def plan(visit: Visit) -> None:
         say.info(_("No plan within the limits is that precise. Allow a wider margin."))
         return
     prompts, repeats = size
-    typical = typical_call(visit.db, engine, model)
+    typical = typical_call(visit.db, visit.context.project.id, engine, model)
     price = expected_price(visit.workspace.prices(), engine, model, typical)
     calls = prompts * repeats * runs
     with st.grid(4, min_column_width=190):
