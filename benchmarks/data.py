@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from citelens import clock
 from citelens.analytics.findings import find
 from citelens.analytics.snapshot import Snapshot
-from citelens.demo import world
+from citelens.demo import markets, world
 from citelens.model.monitoring import TaggedPrompt
 from citelens.model.units import text_id
 from citelens.settings import load_settings
@@ -23,7 +23,10 @@ from citelens.workspace import open_workspace
 
 PROMPTS, SETS, DOMAINS, FAVOURITES, BATCH = 500, 5, 30_000, 12, 20_000
 SAMPLE_PROMPTS = [
-    text for tagged in (world.ENGLISH_PROMPTS, world.JAPANESE_PROMPTS) for texts in tagged.values() for text in texts
+    text
+    for tagged in (markets.ENGLISH_PROMPTS, markets.JAPANESE_PROMPTS)
+    for texts in tagged.values()
+    for text in texts
 ]
 COLUMNS = ("id", "key", "at", "origin", "author", "engine", "connection", "prompt_id", "set_id", "status", "latency_ms")
 # Brings an answer to about 4.6 domains.
@@ -68,7 +71,7 @@ def _fill(workspace, size):
     popularity = 1 / np.arange(2, DOMAINS + 2)
     popularity /= popularity.sum()
     set_preferences(database, time_zone="Asia/Tokyo", monthly_cap=10**6, daily_cap=10**6)
-    brand_names = [*(site.name for site in world.BRANDS), "Sixth", "Seventh", "Eighth"]
+    brand_names = [*(site.name for site in markets.BRANDS), "Sixth", "Seventh", "Eighth"]
     for number, name in enumerate(brand_names):
         brands.save_brand(database, PROJECT, name, [names[2 * number + 1], names[40 + number]], own=number == 0)
     texts = [f"{SAMPLE_PROMPTS[number % len(SAMPLE_PROMPTS)]} ({number})" for number in range(PROMPTS)]

@@ -1,159 +1,223 @@
-"""Fills a workspace with 90 days of simulated monitoring, with something to find on every page."""
+"""Fills a workspace with two clients' simulated monitoring, with something to find on every page."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import product
 from random import Random
 
-from sqlalchemy import select
+from msgspec.structs import replace
 
 from citelens import clock
 from citelens.analytics.snapshot import Snapshot
-from citelens.demo import world
-from citelens.jobs import alerts, runs
+from citelens.demo import markets, world
+from citelens.jobs import alerts
 from citelens.model.access import LOCAL_AUTHOR
 from citelens.model.calls import Origin
-from citelens.model.monitoring import UNWANTED, Schedule, TaggedPrompt
-from citelens.model.projects import TODO_PROJECT
+from citelens.model.monitoring import UNWANTED, Frequency, Schedule, TaggedPrompt
+from citelens.model.projects import Project
+from citelens.model.runs import RunKind
+from citelens.model.setup import Setup
+from citelens.model.units import text_id
 from citelens.pricing.estimate import assumed
-from citelens.store import brands, budget, calls, prompts
-from citelens.store.ledger import cost_of
+from citelens.pricing.money import to_nano
+from citelens.store import brands, calls, prompts
+from citelens.store.database import save
+from citelens.store.demo import count_against_caps
 from citelens.store.preferences import set_preferences
+from citelens.store.projects import living_projects
+from citelens.store.runs import latest_of_set
 from citelens.store.schedules import add_schedule
-from citelens.store.tables import CALL, RUN, SCHEDULE, SLOT
-from citelens.transfer.exporting import Exported, LedgerRow, restore_calls
+from citelens.transfer.exporting import Exported, ExportedRun, LedgerRow, restore_calls
 from citelens.workspace import Workspace
+
+Sets = Mapping[str, Mapping[str, list[str]]]  # by the set's name, and then by tag
+Lift = Mapping[str, float]  # see `world.compose`
 
 DAYS = 90
 REPEATS = 2
 MODEL = "gemini-3.8-flash"
-SETS = {"English buyers": world.ENGLISH_PROMPTS, "日本の経理担当者": world.JAPANESE_PROMPTS}
-_WON, _LOST = world.JAPANESE_PROMPTS["比較"][0], world.ENGLISH_PROMPTS["buying"][1]
+_GEMINI, _GPT = Setup(model=MODEL), Setup(model="gpt-5.5", engine="openai")
 _TEAM = "marketing@kumobooks.example"
 
+_SETS = {"English buyers": markets.ENGLISH_PROMPTS, "日本の経理担当者": markets.JAPANESE_PROMPTS}
+_CATEGORIES = {
+    "softreview.example": "review site",
+    "hikaku-lab.example": "review site",
+    "keiri-navi.example": "review site",
+    "tax-office.example": "government",
+    "coupon-farm.example": UNWANTED,
+}
+_WON, _LOST = markets.JAPANESE_PROMPTS["比較"][0], markets.ENGLISH_PROMPTS["buying"][1]
+_QUESTION_REPEATS = 5
+_ADVISE = "You advise small businesses. List the leading products, and then what to check."
+_ADVISE_IN_JAPANESE = "中小企業の経理担当者に向けて、主な選択肢と選ぶときのポイントを説明してください。"
+_COMPARED_DAYS_AGO = 0
+_PREFER_OFFICIAL = "Prefer official sources, such as the tax office. Avoid forums and coupon sites."
+_OFFICIAL_LIFT = {"tax-office.example": 1.0, "founders-forum.example": -1.0, "coupon-farm.example": -1.0}
 
-def _lift(days_ago: int, prompt: str) -> dict[str, float]:
-    """Our rate climbs in the last month, a rival's slips, and a new site turns up in the last week."""
-    absent = (prompt == _WON and days_ago > 20) or (prompt == _LOST and days_ago < 32)
-    return {
-        world.OWN.domain: -1 if absent else 0.3 * (days_ago < 28) + 0.5 * (days_ago < 7),
-        "quillsum.example": -0.5 * (days_ago < 25),
-        "founders-forum.example": -0.7 * (days_ago < 22),
-        "ledger-digest.example": 0.22 * (days_ago < 5),
-    }
+_COFFEE_SETS = {"Coffee lovers": markets.COFFEE_PROMPTS}
+_COFFEE_WEEKS, _COFFEE_REPEATS = 5, 3
 
 
-def _calls(workspace: Workspace, now: int) -> Iterator[Exported]:
-    random, prices = Random(7), workspace.prices()
+class _Asker:
+    """Makes up calls. One seed gives the same answers every time, as long as they are asked for in the same order."""
 
-    def call(
-        at: int, prompt: str, model: str, origin: Origin, set_name: str | None = None, batch: str | None = None
-    ) -> Exported:
-        engine = "gemini" if "gemini" in model else "openai"
-        connection = "import" if origin == "import" else engine
-        author = _TEAM if origin == "monitor" else LOCAL_AUTHOR
-        row = LedgerRow(f"{random.getrandbits(96):024x}", origin, author, engine, connection, "complete", model, model)
-        if origin == "monitor" and random.random() < 0.012:
+    def __init__(self, workspace: Workspace, seed: int) -> None:
+        self.random, self._prices = Random(seed), workspace.prices()
+
+    def new_key(self) -> str:
+        return f"{self.random.getrandbits(96):024x}"
+
+    def ask(self, at: int, prompt: str, setup: Setup, origin: Origin, lift: Lift) -> Exported:
+        random, engine, model = self.random, setup.engine, setup.model
+        connection = "import" if origin is Origin.IMPORT else engine
+        author = _TEAM if origin is Origin.MONITOR else LOCAL_AUTHOR
+        row = LedgerRow(self.new_key(), origin, author, engine, connection, "complete", model, model)
+        if origin is Origin.MONITOR and random.random() < 0.012:
             row.status, row.problem, row.searches, row.tokens_nano, row.search_nano = "failed", "overloaded", 0, 0, 0
             if random.random() < 0.2:
                 row.status, row.problem, row.assumed_nano = "unknown", "timeout", 45_000_000
                 row.searches = row.tokens_nano = row.search_nano = None
-            return Exported(row, None, prompt, set_name, at=at)
-        answer = world.compose(prompt, engine, model, random, _lift((now - at) // clock.DAY, prompt))
-        price = prices.price(answer, at)
+            return Exported(row, None, prompt, at=at)
+        answer = world.compose(prompt, engine, model, random, lift)
+        price = self._prices.price(answer, at)
         values = (*calls.answer_values(answer, True), *calls.price_values(price))
         for name, value in zip((*calls.ANSWER_COLUMNS, *calls.PRICE_COLUMNS), values, strict=True):
             if name in row.__struct_fields__:
                 setattr(row, name, value)
         row.assumed_nano = assumed(price)
         row.latency_ms = round(random.lognormvariate(7.9, 0.3) + 600 * len(answer.queries))
-        return Exported(row, answer, prompt, set_name, at=at)
+        return Exported(row, answer, prompt, at=at)
 
-    everything = [(name, text) for name, tagged in SETS.items() for texts in tagged.values() for text in texts]
+    def monitor(
+        self, start: int, sets: Sets, setup: Setup, repeats: int, lift: Callable[[str], Lift]
+    ) -> Iterator[Exported]:
+        """One run of each set."""
+        runs = {
+            name: ExportedRun(f"{text_id(f'{name} {start}'):024x}", RunKind.MONITOR, [setup], repeats) for name in sets
+        }
+        for turn, (repeat, (name, text)) in enumerate(product(range(repeats), _prompts_of(sets))):
+            call = self.ask(start + turn * 2000, text, setup, Origin.MONITOR, lift(text))
+            yield replace(call, set=name, run=runs[name], variant=0, repeat=repeat)
+
+    def play(self, start: int, prompt: str, run: ExportedRun, variant: int, lift: Lift) -> Iterator[Exported]:
+        """The repeats of one setup, in the Playground."""
+        for repeat in range(run.repeats):
+            call = self.ask(start + repeat, prompt, run.setups[variant], Origin.PLAYGROUND, lift)
+            yield replace(call, run=run, variant=variant, repeat=repeat)
+
+
+def _prompts_of(sets: Sets) -> list[tuple[str, str]]:
+    """Each with the name of its set."""
+    return [(name, text) for name, tagged in sets.items() for texts in tagged.values() for text in texts]
+
+
+def _lift(days_ago: int, prompt: str) -> dict[str, float]:
+    """Our rate climbs in the last month, a rival's slips, and a new site turns up in the last week."""
+    absent = (prompt == _WON and days_ago > 20) or (prompt == _LOST and days_ago < 32)
+    return {
+        markets.OWN.domain: -1 if absent else 0.3 * (days_ago < 28) + 0.5 * (days_ago < 7),
+        "quillsum.example": -0.5 * (days_ago < 25),
+        "founders-forum.example": -0.7 * (days_ago < 22),
+        "ledger-digest.example": 0.22 * (days_ago < 5),
+    }
+
+
+def _playground_calls(
+    workspace: Workspace, asker: _Asker, start: int, days_ago: int, setup: Setup
+) -> Iterator[Exported]:
+    """A question with repeats. Every other one has an instruction, and one is a comparison."""
+    everything = _prompts_of(_SETS)
+    prompt = everything[days_ago * 7 % len(everything)][1]
+    if days_ago % 2:
+        setup = replace(setup, system=_ADVISE if prompt.isascii() else _ADVISE_IN_JAPANESE)
+    run = ExportedRun(asker.new_key(), RunKind.QUESTION, [setup], _QUESTION_REPEATS)
+    lift = _lift(days_ago, prompt)
+    if days_ago == _COMPARED_DAYS_AGO:
+        run = replace(run, kind=RunKind.COMPARISON, setups=[setup, replace(setup, system=_PREFER_OFFICIAL)])
+    yield from asker.play(start, prompt, run, 0, lift)
+    if run.kind is RunKind.COMPARISON:
+        yield from _Asker(workspace, 8).play(start + run.repeats, prompt, run, 1, lift | _OFFICIAL_LIFT)
+
+
+def _accounting_calls(workspace: Workspace, now: int) -> Iterator[Exported]:
+    asker, everything = _Asker(workspace, 7), _prompts_of(_SETS)
     for days_ago in reversed(range(DAYS)):
-        start = now - days_ago * clock.DAY - clock.HOUR
+        start, lift = now - days_ago * clock.DAY - clock.HOUR, partial(_lift, days_ago)
         # Nothing was running for three days, which leaves a gap in the trend.
         if days_ago in (47, 48, 49):
             continue
-        model = MODEL if days_ago < 66 else "gemini-3.7-flash"
-        repeats = REPEATS * (4 if days_ago == 12 else 1)
-        for turn, (_repeat, (name, text)) in enumerate(product(range(repeats), everything)):
-            yield call(start + turn * 2000, text, model, Origin.MONITOR, name)
+        setup = _GEMINI if days_ago < 66 else Setup(model="gemini-3.7-flash")
+        yield from asker.monitor(start, _SETS, setup, REPEATS * (4 if days_ago == 12 else 1), lift)
         if days_ago % 7 == 2:
-            for turn, (name, text) in enumerate(everything):
-                yield call(start + (300 + turn) * 2000, text, "gpt-5.5", Origin.MONITOR, name)
-        for turn in range(random.randint(0, 4)):
-            yield call(start - turn * clock.HOUR, random.choice(everything)[1], "gemini-2.0-flash", Origin.IMPORT)
+            yield from asker.monitor(start + 600 * clock.SECOND, _SETS, _GPT, 1, lift)
+        for turn in range(asker.random.randint(0, 4)):
+            prompt, older = asker.random.choice(everything)[1], Setup(model="gemini-2.0-flash")
+            yield asker.ask(start - turn * clock.HOUR, prompt, older, Origin.IMPORT, lift(prompt))
         if days_ago % 3 == 0:
-            text, batch = everything[days_ago * 7 % len(everything)][1], f"{random.getrandbits(96):024x}"
-            for turn in range(5):
-                yield call(start + clock.HOUR // 2 + turn, text, model, Origin.PLAYGROUND, batch=batch)
+            yield from _playground_calls(workspace, asker, start + clock.HOUR // 2, days_ago, setup)
 
 
-def _add_last_run(workspace: Workspace, set_id: int, now: int) -> None:
-    """A daily schedule, and the run that its latest calls belong to."""
-    started = now - clock.HOUR
-    schedule = add_schedule(
-        workspace.db,
-        Schedule(
-            project_id=TODO_PROJECT, set_id=set_id, models=[MODEL], repeats=REPEATS, frequency="daily", author=_TEAM
-        ),
-    )
-    run_id = runs.start_run(workspace, TODO_PROJECT, set_id, [MODEL], REPEATS, _TEAM).id
-    latest = workspace.db.rows(select(CALL).where(CALL.c.set_id == set_id, CALL.c.at >= started))
-    repeat: Counter[int] = Counter()
-    with workspace.db.write() as connection:
-        for call in latest:
-            slot = (
-                SLOT.c.run_id == run_id,
-                SLOT.c.prompt_id == call.prompt_id,
-                SLOT.c.repeat == repeat[call.prompt_id],
-            )
-            state = "done" if call.status == "complete" else "failed"
-            connection.execute(SLOT.update().where(*slot).values(state=state, call_id=call.id, problem=call.problem))
-            repeat[call.prompt_id] += 1
-        ended = {
-            "state": "finished",
-            "started_at": started,
-            "finished_at": latest[-1].at,
-            "spent_nano": sum(map(cost_of, latest)),
-        }
-        connection.execute(RUN.update().where(RUN.c.id == run_id), ended)
-        connection.execute(
-            SCHEDULE.update().where(SCHEDULE.c.id == schedule.id), {"last_at": started, "last_run_id": run_id}
+def _coffee_calls(workspace: Workspace, now: int) -> Iterator[Exported]:
+    asker = _Asker(workspace, 9)
+    for weeks_ago in reversed(range(_COFFEE_WEEKS)):
+        start = now - 7 * weeks_ago * clock.DAY - 2 * clock.HOUR
+        yield from asker.monitor(start, _COFFEE_SETS, _GEMINI, _COFFEE_REPEATS, lambda _prompt: {})
+
+
+def _fill_project(
+    workspace: Workspace, project: Project, sites: Sequence[markets.Site], sets: Sets, lines: Iterable[Exported]
+) -> None:
+    """The first of the sites is the client's own brand."""
+    database = workspace.db
+    for site in sites:
+        aliases = [site.japanese_name] if site.japanese_name != site.name else []
+        brands.add_brand(database, project.id, site.name, [site.domain], aliases, own=site is sites[0])
+    for name, tagged in sets.items():
+        listed = [TaggedPrompt(text, [tag]) for tag, texts in tagged.items() for text in texts]
+        prompts.save_set(database, project.id, name, listed)
+    made = list(lines)
+    with database.write() as transaction:
+        restore_calls(transaction, project.id, made, True)
+        count_against_caps(transaction, project.id)
+
+
+def _schedule_sets(workspace: Workspace, project: Project, frequency: Frequency) -> None:
+    """Each set goes on as it was last run."""
+    for set_id in prompts.set_names(workspace.db, project.id):
+        latest = latest_of_set(workspace.db, set_id)
+        assert latest is not None
+        last_day = clock.day_of(latest.run.started_at, workspace.preferences().zone)
+        schedule = Schedule(
+            project_id=project.id,
+            set_id=set_id,
+            models=[MODEL],
+            repeats=latest.run.repeats,
+            frequency=frequency,
+            day=last_day.weekday() if frequency is Frequency.WEEKLY else 0,
+            author=_TEAM,
+            last_at=latest.run.started_at,
+            last_run_id=latest.run.id,
         )
+        add_schedule(workspace.db, schedule)
 
 
 def fill(workspace: Workspace) -> None:
-    database, now = workspace.db, clock.now()
-    set_preferences(database, monthly_cap=Decimal(150))
-    for site in world.BRANDS:
-        aliases = [site.japanese_name] * (site.japanese_name != site.name)
-        brands.save_brand(database, TODO_PROJECT, site.name, [site.domain], aliases, own=site is world.OWN)
-    for category, domains in {
-        "review site": ("softreview", "hikaku-lab", "keiri-navi"),
-        "government": ("tax-office",),
-        UNWANTED: ("coupon-farm",),
-    }.items():
-        for domain in domains:
-            brands.set_category(database, TODO_PROJECT, f"{domain}.example", category)
-    for name, tagged in SETS.items():
-        prompts.save_set(
-            database, TODO_PROJECT, name, [TaggedPrompt(text, [tag]) for tag, texts in tagged.items() for text in texts]
-        )
+    now = clock.now()
+    set_preferences(workspace.db, monthly_cap=Decimal(150))
+    with workspace.db.write() as transaction:
+        accounting = save(transaction, replace(living_projects(transaction)[0], name=markets.OWN.name))
+        coffee = Project(key="coffee", name=markets.COFFEE_BRANDS[0].name, monthly_cap_nano=to_nano(Decimal(15)))
+        coffee = save(transaction, coffee)
 
-    lines = list(_calls(workspace, now))
-    spend: Counter[int] = Counter()
-    for line in lines:
-        if line.call.origin != "import" and line.at > now - 32 * clock.DAY:
-            spend[line.at // calls.QUARTER] += cost_of(line.call)
-    with database.write() as connection:
-        restore_calls(connection, TODO_PROJECT, lines, True)
-        connection.execute(CALL.update().where(CALL.c.origin != "import").values(budgeted=True))
-        for quarter, nano in spend.items():
-            budget.charge(connection, TODO_PROJECT, quarter * calls.QUARTER, nano)
-    for set_id in prompts.set_names(database, TODO_PROJECT):
-        _add_last_run(workspace, set_id, now)
+    _fill_project(workspace, accounting, markets.BRANDS, _SETS, _accounting_calls(workspace, now))
+    for domain, category in _CATEGORIES.items():
+        brands.set_category(workspace.db, accounting.id, domain, category)
+    _schedule_sets(workspace, accounting, Frequency.DAILY)
+
+    _fill_project(workspace, coffee, markets.COFFEE_BRANDS, _COFFEE_SETS, _coffee_calls(workspace, now))
+    _schedule_sets(workspace, coffee, Frequency.WEEKLY)
+
     Snapshot(workspace)
     alerts.check_citations(workspace, now)
