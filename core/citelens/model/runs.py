@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from citelens.i18n import N_, _
 from citelens.model.engines import split_model
+from citelens.model.problems import MESSAGES, quote_provider
 from citelens.model.units import Hash, Nano, Time
 
 MAX_SLOTS = 200_000
