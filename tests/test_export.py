@@ -44,7 +44,7 @@ def configure(workspace):
     brands.save_brand(database, PROJECT, "Borea", ["b.example"])
     brands.set_category(database, PROJECT, "c.example", "news")
     prompts.save_set(database, PROJECT, "s", [TaggedPrompt("Old", ["was"])])
-    prompts.save_set(database, PROJECT, "s", [TaggedPrompt("Q", ["tag"])], replace=True)
+    prompts.edit_set(database, PROJECT, 1, shown=[TaggedPrompt("Old", ["was"])], edited=[TaggedPrompt("Q", ["tag"])])
     add_schedule(database, Schedule(set_id=1, models=["gemini-3.8-flash"], repeats=2, frequency="weekly", author="a"))
     add_override(database, PRICE)
     set_time_zone(database, "Asia/Tokyo")

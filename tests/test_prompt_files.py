@@ -8,8 +8,8 @@ from openpyxl import Workbook
 from citelens import UnreadableError
 from citelens.model.monitoring import TaggedPrompt
 from citelens.model.units import text_id
+from citelens.readers.prompt_files import read_prompt_file
 from citelens.store import prompts
-from citelens.transfer.prompt_files import read_prompt_file
 from tests.support import PROJECT
 
 ROWS = [

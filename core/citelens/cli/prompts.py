@@ -26,8 +26,8 @@ def add(
 ) -> None:
     """Add prompts from a text, CSV, TSV or xlsx file. Stops if it is not clear where they are."""
     from citelens.app.prompts import add_prompts
-    from citelens.transfer.prompt_files import DoubtError, read_prompt_file
-    from citelens.transfer.sheets import MAX_FILE_BYTES
+    from citelens.readers.prompt_files import DoubtError, read_prompt_file
+    from citelens.readers.sheets import MAX_FILE_BYTES
 
     with open_file(file) as opened:
         data = opened.read(MAX_FILE_BYTES + 1)

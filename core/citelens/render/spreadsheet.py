@@ -2,11 +2,9 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Sequence
 
-# Excel reads the full-width signs as formulas too.
-FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+from citelens.text.formulas import FORMULA
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

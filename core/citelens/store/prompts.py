@@ -10,6 +10,8 @@ from citelens.i18n import _
 from citelens.model.monitoring import MAX_SET_NAME_LENGTH, MAX_SET_SIZE, ListedSet, PromptSet, TaggedPrompt
 from citelens.model.runs import OPEN_STATES, RunState
 from citelens.model.units import text_id
+from citelens.readers.prompt_text import clean_prompt as clean_prompt
+from citelens.readers.prompt_text import merge_duplicates as merge_duplicates
 from citelens.store.database import Database, insert_many, load, save, storable
 from citelens.store.tables import CALL, PROMPT, PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT
 
@@ -17,10 +19,6 @@ MAX_MONITORED_LENGTH = 20_000
 _CHUNK = 5_000
 _RUN_IS_OPEN = RUN.c.state.in_(OPEN_STATES)
 _HAS_PROMPTS = exists().where(SET_ITEM.c.set_id == PROMPT_SET.c.id, SET_ITEM.c.position.is_not(None))
-
-
-def clean_prompt(text: str) -> str:
-    return storable(text).replace("\r\n", "\n").strip()
 
 
 def store_prompts(connection: Connection, texts: Iterable[str]) -> None:
@@ -82,12 +80,6 @@ def size_of(database: Database, project_id: int, set_id: int) -> int:
         return connection.scalar(select(func.count(SET_ITEM.c.position)).where(SET_ITEM.c.set_id == set_id)) or 0
 
 
-def current_set_names(database: Database, project_id: int) -> dict[int, str]:
-    """Without the deleted sets, whose names stay for their past figures."""
-    sizes = set_sizes(database, project_id)
-    return {set_id: name for set_id, name in set_names(database, project_id).items() if set_id in sizes}
-
-
 def find_set(database: Database, project_id: int, name: str) -> int:
     names = set_names(database, project_id)
     for set_id, known in names.items():
@@ -126,14 +118,6 @@ def prompts_in(database: Database, project_id: int, set_id: int) -> list[TaggedP
         return _prompts_in(connection, set_id)
 
 
-def merge_duplicates(prompts: Iterable[TaggedPrompt]) -> list[TaggedPrompt]:
-    merged: dict[str, dict[str, None]] = {}
-    for prompt in prompts:
-        if text := clean_prompt(prompt.text):
-            merged.setdefault(text, {}).update(dict.fromkeys(tag.strip() for tag in prompt.tags if tag.strip()))
-    return [TaggedPrompt(text, list(tags)) for text, tags in merged.items()]
-
-
 def _write_set(connection: Connection, set_id: int, prompts: Sequence[TaggedPrompt]) -> None:
     if len(prompts) > MAX_SET_SIZE:
         raise CitelensError(_("A prompt set holds at most {limit:,} prompts.", limit=MAX_SET_SIZE))
@@ -151,14 +135,12 @@ def _write_set(connection: Connection, set_id: int, prompts: Sequence[TaggedProm
         connection.execute(SET_ITEM.insert(), rows)
 
 
-def save_set(
-    database: Database, project_id: int, name: str, prompts: Sequence[TaggedPrompt], *, replace: bool = False
-) -> int:
-    """Add to a set, creating it if need be, or replace its prompts. Returns how many were new to it."""
+def save_set(database: Database, project_id: int, name: str, prompts: Sequence[TaggedPrompt]) -> int:
+    """Add to a set, creating it if need be. Returns how many were new to it."""
     with database.write() as connection:
         set_id = ensure_set(connection, project_id, name)
         before = _prompts_in(connection, set_id)
-        after = merge_duplicates(prompts if replace else [*before, *prompts])
+        after = merge_duplicates([*before, *prompts])
         _write_set(connection, set_id, after)
     return len({prompt.text for prompt in after} - {prompt.text for prompt in before})
 

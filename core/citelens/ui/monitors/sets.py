@@ -5,9 +5,9 @@ import streamlit as st
 from citelens.app import prompts
 from citelens.i18n import _
 from citelens.model.monitoring import MAX_SET_NAME_LENGTH, TaggedPrompt
+from citelens.readers.prompt_files import TAG_SEPARATOR
+from citelens.readers.sheets import MAX_FILE_BYTES, sheet_of_text, sheets_of_file
 from citelens.render import table as cells
-from citelens.transfer.prompt_files import TAG_SEPARATOR
-from citelens.transfer.sheets import MAX_FILE_BYTES, sheet_of_text, sheets_of_file
 from citelens.ui import components, say, url
 from citelens.ui.monitors.sheet_picker import pick_prompts
 from citelens.ui.session import Visit, on_its_own

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from citelens.i18n import _
-from citelens.transfer.prompt_files import PromptFile, guess_layout, likely_sheets, prompts_of
-from citelens.transfer.sheets import HEADER_WITHIN, Sheet, header_at
+from citelens.readers.prompt_files import PromptFile, guess_layout, likely_sheets, prompts_of
+from citelens.readers.sheets import HEADER_WITHIN, Sheet, header_at
 from citelens.ui import say
 
 _LABEL_LENGTH = 40

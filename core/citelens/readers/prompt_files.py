@@ -8,9 +8,7 @@ from msgspec import Struct
 from citelens.errors import UnreadableError
 from citelens.i18n import _
 from citelens.model.monitoring import TaggedPrompt
-from citelens.render.spreadsheet import FORMULA
-from citelens.store.prompts import clean_prompt, merge_duplicates
-from citelens.transfer.headings import (
+from citelens.readers.headings import (
     describes_a_list,
     folded,
     is_figure,
@@ -21,7 +19,9 @@ from citelens.transfer.headings import (
     names_tags,
     names_total,
 )
-from citelens.transfer.sheets import HEADER_WITHIN, Rows, Sheet, header_at, sheets_of_file
+from citelens.readers.prompt_text import clean_prompt, merge_duplicates
+from citelens.readers.sheets import HEADER_WITHIN, Rows, Sheet, header_at, sheets_of_file
+from citelens.text.formulas import FORMULA
 
 TAG_SEPARATOR = re.compile(r"[,;|、，；\n]")
 _SAMPLE = 200

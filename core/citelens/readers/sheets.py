@@ -16,7 +16,7 @@ from msgspec import Struct
 from citelens.errors import UnreadableError
 from citelens.i18n import _
 from citelens.model.monitoring import MAX_SET_SIZE
-from citelens.transfer.headings import names_prompts
+from citelens.readers.headings import names_prompts
 
 MAX_FILE_BYTES = 20 * 2**20
 MAX_UNZIPPED_BYTES = 200 * 2**20
