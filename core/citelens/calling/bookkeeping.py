@@ -188,7 +188,8 @@ class Books:
             for entry, call in settled.items():
                 if (answer := entry.outcome.answer) and (call.removed or entry in unwanted):
                     call.removed, call.answer = Removal.DELETED, calls.pack_for_pricing(answer)
-                    call.text = call.detail = None
+                if call.removed:
+                    call.text = call.detail = None  # the provider's words may quote the prompt
             live_calls.settle_calls(transaction, settled.values())
             self._charge(transaction, [(call.at, cost_of(call) - cost_of(rows[call.id])) for call in settled.values()])
         for entry in entries:

@@ -100,6 +100,11 @@ class Stretch:
         since, cause = min([*held, *filter(None, [self._failing])], default=(None, ""))
         return None if since is None else (time.monotonic() - since, cause)
 
+    def cancel(self) -> None:
+        """Gives up its calls in flight. They are recorded as unknown outcomes."""
+        for outcome in self._outcomes.copy():
+            outcome.cancel()
+
     def _note_failure(self, error: StorageError) -> None:
         self._failing = (self._failing[0] if self._failing else time.monotonic()), str(error)
 
@@ -129,8 +134,7 @@ class Stretch:
                 self._stopping = threading.Event()  # the caller's may stop other runs too
                 self._stopping.set()
                 while busy:
-                    for outcome in self._outcomes.copy():
-                        (outcome.cancel if isinstance(error, KeyboardInterrupt) else outcome.withdraw)()
+                    (self.cancel if isinstance(error, KeyboardInterrupt) else self._withdraw_unwanted)()
                     busy = wait(busy, _TICK_SECONDS).not_done
                 raise
 

@@ -25,7 +25,7 @@ def add_pending(transaction: Transaction, calls: Sequence[CallRecord]) -> list[i
     """Returns their ids, in order. They belong to one project."""
     add_calls(transaction, calls)
     found = transaction.execute(_IDS, {"keys": [call.key for call in calls], "project": calls[0].project_id})
-    ids = dict(found.tuples().all())
+    ids = dict(found.all())
     return [ids[call.key] for call in calls]
 
 

@@ -66,7 +66,7 @@ def slots_by_id(connection: Connection, ids: Collection[int]) -> dict[int, Slot]
 
 def claimed_by_variant(connection: Connection, run_id: int) -> dict[int, int]:
     """How many calls are in flight."""
-    return dict(connection.execute(_CLAIMED, {"run": run_id}).tuples().all())
+    return dict(connection.execute(_CLAIMED, {"run": run_id}).all())
 
 
 def claim(transaction: Transaction, call_ids: Mapping[int, int], worker: str) -> None:
