@@ -1,5 +1,5 @@
 from citelens.i18n import _
-from citelens.ui import connections, doctor, say, session, settings
+from citelens.ui import connections, doctor, projects, say, session, settings
 
 visit = session.visit()
 say.title(_("Settings"), _("The language is yours alone; the rest applies to the whole workspace."))
@@ -7,7 +7,8 @@ say.title(_("Settings"), _("The language is yours alone; the rest applies to the
 settings.personal(visit)
 connections.connections(visit)
 doctor.check_connections(visit)
-if visit.is_admin:
+if visit.context.is_admin:
+    projects.manage_projects(visit)
     settings.region(visit)
     settings.keeping(visit)
     settings.retention_times(visit)

@@ -14,7 +14,8 @@ import pytest
 from sqlalchemy import text
 
 from citelens import CitelensError, clock
-from citelens.app import deleting
+from citelens.app import deleting, settings
+from citelens.app.opening import open_for_operator
 from citelens.jobs import retention, scrubbing
 from citelens.model.access import Role
 from citelens.store import history, old_rows
@@ -46,10 +47,9 @@ def killed_at(function, code):
 import os, pathlib
 from citelens.jobs import scrubbing
 from citelens.cli import main
-from citelens.jobs import retention
-from citelens.settings import load_settings
+from citelens.app import settings
+from citelens.app.opening import open_for_operator
 from citelens.transfer import backup
-from citelens.workspace import Workspace
 {function} = lambda *_arguments, **_options: os._exit(9)
 {code}"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
@@ -100,7 +100,7 @@ def test_a_scrub_that_a_reader_holds_up_is_reported_and_done_later(either_databa
 
 
 def test_the_next_command_finishes_a_scrub_that_was_killed(workspace, cli):
-    killed_at("retention.scrub", "retention.erase_gemini_sources(Workspace(load_settings()))")
+    killed_at("scrubbing.scrub", "settings.erase_gemini_sources(open_for_operator(None))")
     assert b"secret-page" in everything_on_disk(workspace)
     assert cli("brands", "list").err == ""
     left = everything_on_disk(workspace)
@@ -171,18 +171,23 @@ def test_erasing_sources_goes_by_who_searched_and_not_by_the_models_name(either_
         return envelope({"id": model, "object": "chat.completion", "model": model, "choices": choices})
 
     store(space(), [chat("house", REDIRECT + "token", "googled.example"), chat("gpt-5.5", "https://kept.example", "K")])
-    assert retention.erase_gemini_sources(space()) == 1
+    assert settings.erase_gemini_sources(open_for_operator(None)).answers == 1
     left = everything_on_disk(space())
     assert (b"googled" in left, b"vertexaisearch" in left, b"kept.example" in left) == (False, False, True)
 
 
 def test_a_confirmed_erasure_takes_no_more_than_it_said(workspace):
-    proposal = retention.propose(workspace.db, monitoring_days=30)
+    proposal = settings.plan_retention(open_for_operator(None), monitoring_days=30)
     store(workspace, [answer("imported-meanwhile", 50)])
     with pytest.raises(CitelensError, match="Nothing was saved"):
-        retention.carry_out(workspace, proposal)
+        settings.change_retention(open_for_operator(None), proposal)
     assert (proposal.answers, workspace.preferences().monitoring_days) == (1, 730)
-    assert retention.carry_out(workspace, retention.propose(workspace.db, monitoring_days=30)) == 2
+    assert (
+        settings.change_retention(
+            open_for_operator(None), settings.plan_retention(open_for_operator(None), monitoring_days=30)
+        ).answers
+        == 2
+    )
     assert b"secret-text" not in everything_on_disk(workspace)
 
 

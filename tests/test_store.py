@@ -15,6 +15,8 @@ from sqlalchemy import func, select
 
 from citelens import CitelensError, clock
 from citelens.app import deleting
+from citelens.app.opening import open_for_operator
+from citelens.app.settings import erase_gemini_sources, plan_retention
 from citelens.jobs import retention
 from citelens.model.access import Role, Viewpoint
 from citelens.model.monitoring import TaggedPrompt
@@ -101,7 +103,9 @@ def test_retention_erases_text_and_links_everywhere_and_keeps_the_figures(simula
     before = figures(cli)
     assert b"old-page" in everything_on_disk(workspace)
     assert retention.apply_retention(workspace, clock.now()) == 0
-    assert [retention.propose(workspace.db, **{name: 30}).answers for name in ("history_days", "monitoring_days")] == [
+    assert [
+        plan_retention(open_for_operator(None), **{name: 30}).answers for name in ("history_days", "monitoring_days")
+    ] == [
         0,
         1,
     ]
@@ -118,7 +122,7 @@ def test_erasing_geminis_sources_leaves_other_engines_alone(simulator, either_da
     store(workspace, [envelope(cited(("Text stays.", ["gemini-only.example"]), queries=["gemini-query"]))])
     ask(workspace, model="gpt-5.5")
     cost = figures(cli)[2]
-    assert retention.erase_gemini_sources(workspace) == 1
+    assert erase_gemini_sources(open_for_operator(None)).answers == 1
     left = everything_on_disk(workspace)
     assert [word for word in (b"gemini-only", b"gemini-query", b"Text stays", b"https://") if word in left] == [
         b"Text stays",

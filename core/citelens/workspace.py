@@ -18,6 +18,8 @@ class Workspace:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.home = settings.home
+        # Whether a dashboard in this process shows it. Then slow work goes to `jobs.local`; a command does it itself.
+        self.is_served = False
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:

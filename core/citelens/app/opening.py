@@ -5,8 +5,9 @@ from citelens.demo.opening import configured_workspace, open_demo
 from citelens.errors import NotFoundError
 from citelens.i18n import _
 from citelens.model.access import OPERATOR, Actor
-from citelens.model.projects import ProjectState
+from citelens.model.projects import Project, ProjectState
 from citelens.settings import Settings, load_settings
+from citelens.workspace import Workspace
 
 
 def open_for_operator(project: str | None, settings: Settings | None = None) -> Context:
@@ -17,20 +18,30 @@ def open_for_operator(project: str | None, settings: Settings | None = None) -> 
 
 def open_for_upkeep(settings: Settings | None = None) -> Context:
     """For commands about the whole workspace, to which it does not matter which project is open."""
-    return open_for_visitor(settings or load_settings(), OPERATOR, None, demo=False)
+    return _any_project(configured_workspace(settings or load_settings()), OPERATOR, None)
 
 
 def open_for_visitor(settings: Settings, actor: Actor, key: str | None, *, demo: bool) -> Context:
     """For the dashboard. It shows which project is open, so with no `key`, any of the visitor's will do."""
     workspace = open_demo(settings) if demo else configured_workspace(settings)
+    workspace.is_served = True
+    if key is None:
+        return _any_project(workspace, actor, settings.project)
+    projects, is_limited = _at_least_one(workspace, actor)
+    if project := named_among(projects, key):
+        return Context(workspace, actor, project, is_limited)
+    raise no_such_project()
+
+
+def _at_least_one(workspace: Workspace, actor: Actor) -> tuple[list[Project], bool]:
     projects, is_limited = projects_open_to(workspace, actor)
     if not projects:
         raise NotFoundError(_("No project is open to you. Ask an admin."))
-    if key is None:
-        first = min(projects, key=lambda each: each.state is not ProjectState.ACTIVE)
-        chosen = named_among(projects, settings.project or "") or default_among(projects) or first
-    elif found := named_among(projects, key):
-        chosen = found
-    else:
-        raise no_such_project()
-    return Context(workspace, actor, chosen, is_limited)
+    return projects, is_limited
+
+
+def _any_project(workspace: Workspace, actor: Actor, preferred: str | None) -> Context:
+    projects, is_limited = _at_least_one(workspace, actor)
+    first_active = min(projects, key=lambda each: each.state is not ProjectState.ACTIVE)
+    project = named_among(projects, preferred or "") or default_among(projects) or first_active
+    return Context(workspace, actor, project, is_limited)

@@ -1,15 +1,55 @@
 """Projects, and who is limited to which."""
 
+import re
 import secrets
 import unicodedata
+from collections.abc import Collection
 
-from citelens.app.context import Context, manages, projects_open_to, reads
-from citelens.errors import CitelensError
-from citelens.i18n import _
-from citelens.model.projects import MAX_NAME_LENGTH, Project
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from citelens.app.access import role_of
+from citelens.app.context import Context, manages, no_such_project, projects_open_to, reads
+from citelens.errors import CitelensError, NotFoundError
+from citelens.i18n import N_, _
+from citelens.jobs import scrubbing
+from citelens.model.access import Role
+from citelens.model.projects import MAX_NAME_LENGTH, Project, ProjectState
+from citelens.store import project_erasure, projects, runs
 from citelens.store.database import Transaction, save
+from citelens.store.project_erasure import Contents
 from citelens.store.projects import living_projects
 from citelens.text.lists import same_name
+
+ARCHIVED = N_("Archived “{name}”. Its runs and schedules are stopped.")
+RESTORED = N_("Restored “{name}”. Its runs and schedules stay stopped until you start them.")
+_ADDRESS_OR_DOMAIN = re.compile(r"[a-z0-9.!#$%&'+/=^_`{|}~-]{0,64}@[a-z0-9][a-z0-9.-]{0,252}")
+
+
+class Deletion(Struct, frozen=True):
+    project: Project
+    contents: Contents
+
+    def warning(self) -> str:
+        return _(
+            "This erases “{name}” for good: answers {answers:,}, prompt sets {prompt_sets:,}, brands {brands:,}, "
+            "runs {runs:,}, schedules {schedules:,}, and its alerts and imports. What its calls cost stays in the "
+            "workspace's totals and caps.",
+            name=self.project.name,
+            **asdict(self.contents),
+        )
+
+
+class Limit(Struct, frozen=True):
+    who: str  # an email address, or @ and a domain
+    projects: list[Project] | None  # all that they may see; None if they are not limited
+
+    def describe(self) -> str:
+        if self.projects is None:
+            return _("{who} is not limited.", who=self.who)
+        if not self.projects:
+            return _("{who} sees nothing: their projects were deleted.", who=self.who)
+        return _("{who} sees only {names}.", who=self.who, names=", ".join(f"“{each.name}”" for each in self.projects))
 
 
 @reads()
@@ -29,6 +69,9 @@ def _free_name(transaction: Transaction, typed: str, project_id: int | None = No
     for other in living_projects(transaction):
         if other.id != project_id and same_name(other.name, name):
             raise CitelensError(_("There is already a project called “{name}”.", name=other.name))
+        # Keys are looked up first, so the name would open the other project.
+        if other.id != project_id and same_name(other.key, name):
+            raise CitelensError(_("“{key}” stands for “{name}” in links and commands.", key=other.key, name=other.name))
     return name
 
 
@@ -36,3 +79,107 @@ def _free_name(transaction: Transaction, typed: str, project_id: int | None = No
 def create_project(context: Context, name: str) -> Project:
     with context.db.write() as transaction:
         return save(transaction, Project(key=secrets.token_hex(5), name=_free_name(transaction, name)))
+
+
+def _find(transaction: Transaction, key: str) -> Project:
+    for project in living_projects(transaction):
+        if project.key == key:
+            return project
+    raise no_such_project()
+
+
+def _find_to_close(transaction: Transaction, key: str) -> Project:
+    project = _find(transaction, key)
+    if not any(each.state is ProjectState.ACTIVE and each != project for each in living_projects(transaction)):
+        raise CitelensError(_("The last active project cannot be archived or deleted."))
+    return project
+
+
+@manages
+def rename_project(context: Context, key: str, name: str) -> Project:
+    with context.db.write() as transaction:
+        project = _find(transaction, key)
+        return save(transaction, replace(project, name=_free_name(transaction, name, project.id)))
+
+
+@manages
+def archive_project(context: Context, key: str) -> Project:
+    """Pauses its runs and turns its schedules off. Answers in flight are still stored."""
+    with context.db.write() as transaction:
+        project = _find_to_close(transaction, key)
+        runs.pause_project(transaction, project.id)
+        projects.stop_schedules(transaction, project.id)
+        return save(transaction, replace(project, state=ProjectState.ARCHIVED))
+
+
+@manages
+def restore_project(context: Context, key: str) -> Project:
+    """It starts nothing again."""
+    with context.db.write() as transaction:
+        project = _find(transaction, key)
+        if project.state is not ProjectState.ARCHIVED:
+            raise CitelensError(_("“{name}” is not archived.", name=project.name))
+        return save(transaction, replace(project, state=ProjectState.ACTIVE))
+
+
+@manages
+def plan_deletion(context: Context, key: str) -> Deletion:
+    with context.db.read() as connection:
+        project = _find_to_close(connection, key)
+        return Deletion(project, project_erasure.contents_of(connection, project.id))
+
+
+@manages
+def delete_project(context: Context, key: str) -> bool:
+    """It is gone for everyone at once. Returns whether every copy on disk is gone yet."""
+    with context.db.write() as transaction:
+        project_erasure.mark_deleted(transaction, _find_to_close(transaction, key).id)
+    return scrubbing.scrub_briefly(context.workspace)
+
+
+def _limits(transaction: Transaction) -> dict[str, Limit]:
+    living = living_projects(transaction)
+    return {
+        who: Limit(who, [each for each in living if each.id in ids])
+        for who, ids in projects.limits(transaction).items()
+    }
+
+
+def _as_stored(typed: str) -> str:
+    """Like the allow-list, it takes a domain with or without its @."""
+    who = unicodedata.normalize("NFKC", typed).strip().lower()
+    who = f"@{who}" if "@" not in who and "." in who else who
+    if not _ADDRESS_OR_DOMAIN.fullmatch(who):
+        raise CitelensError(_("Give one email address, like ann@client.example, or a domain, like @client.example."))
+    return who
+
+
+@manages
+def list_limits(context: Context) -> list[Limit]:
+    with context.db.read() as connection:
+        return list(_limits(connection).values())
+
+
+@manages
+def set_limit(context: Context, who: str, keys: Collection[str]) -> Limit:
+    """Replaces any earlier limit of theirs. They need not be on the allow-list yet."""
+    who = _as_stored(who)
+    if role_of(context.workspace.settings, who, verified=True) is Role.ADMIN:
+        raise CitelensError(_("{who} is in CITELENS_ADMINS, and admins cannot be limited.", who=who))
+    if not keys:
+        raise CitelensError(_("Choose at least one project."))
+    with context.db.write() as transaction:
+        projects.set_limit(transaction, who, {_find(transaction, key).id for key in keys})
+        return _limits(transaction)[who]
+
+
+@manages
+def lift_limit(context: Context, who: str) -> Limit:
+    """Returns what they may see now: their domain's limit still holds."""
+    who = _as_stored(who)
+    with context.db.write() as transaction:
+        if who not in _limits(transaction):
+            raise NotFoundError(_("{who} has no limit to lift.", who=who))
+        projects.set_limit(transaction, who, ())
+        of_domain = _limits(transaction).get(f"@{who.rpartition('@')[2]}")
+        return Limit(who, of_domain.projects if of_domain else None)

@@ -1,4 +1,4 @@
-"""Asks before something is removed."""
+"""Asks before something is removed or paid for."""
 
 import sys
 from typing import Annotated
@@ -12,9 +12,10 @@ from citelens.i18n import _
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 
-def confirm(warning: str, yes: bool) -> None:
+def confirm(warning: str, yes: bool, *, question: str | None = None) -> None:
+    """Says what will happen, and ends the command unless the user agrees."""
     if not yes and not sys.stdin.isatty():
         raise CitelensError(f"{warning} {_('Add --yes to go ahead without being asked.')}")
     warn(warning)
     if not yes:
-        typer.confirm(_("Go ahead?"), abort=True, err=True)
+        typer.confirm(question or _("Go ahead?"), abort=True, err=True)

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from citelens.cli.terminal import InProject, context_for, leading_project
+
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The port; 8501, or the next free one, by default.")]
 
 
@@ -27,12 +29,16 @@ def dashboard(
     port: Port = None,
     host: Annotated[str | None, typer.Option(help="Listen on this address, not loopback. Needs sign-in.")] = None,
     public_name: Annotated[list[str] | None, typer.Option(help="A host name that browsers will use.")] = None,
+    project: InProject = None,
 ) -> None:
     """See what a search-grounded AI answer rests on, what it cost, and who gets cited.
 
     With no command, opens the dashboard.
     """
+    leading_project.set(project)
     if context.invoked_subcommand is None:
+        if project is not None:
+            os.environ["CITELENS_PROJECT"] = context_for(project).project.key
         options = [f"--server.address={host}"] * bool(host)
         if public_name:
             options += [f"--server.allowedHosts={name}" for name in (*public_name, "localhost", "127.0.0.1")]

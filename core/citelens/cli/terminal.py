@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -17,8 +18,10 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 InProject = Annotated[
-    str | None, typer.Option("--project", envvar="CITELENS_PROJECT", metavar="NAME", help="The project to work in.")
+    str | None, typer.Option("--project", metavar="NAME", help="The project to work in; or set CITELENS_PROJECT.")
 ]
+# The --project that came before the command's name.
+leading_project: ContextVar[str | None] = ContextVar("leading_project", default=None)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -80,11 +83,27 @@ def workspace() -> "Workspace":
     return space
 
 
+def _tidied(context: "Context") -> "Context":
+    """Any command finishes an erasure that an earlier process left undone."""
+    from citelens.app.settings import STILL_OWED, finish_scrubbing
+
+    if not finish_scrubbing(context):
+        warn(_(STILL_OWED))
+    return context
+
+
 def context_for(project: str | None) -> "Context":
+    """A command's own --project outranks one before the command, which outranks CITELENS_PROJECT."""
     from citelens.app.opening import open_for_operator
 
-    workspace()
-    return open_for_operator(project)
+    return _tidied(open_for_operator(leading_project.get() if project is None else project))
+
+
+def upkeep_context() -> "Context":
+    """For a command about the whole workspace, which needs no project named."""
+    from citelens.app.opening import open_for_upkeep
+
+    return _tidied(open_for_upkeep())
 
 
 def settle_keeping(context: "Context") -> None:

@@ -2,19 +2,20 @@
 
 The transaction that erases also stores a new *erasure mark*. A data folder notes the last mark that it was scrubbed
 for, so a scrub is owed for as long as the two differ: through a kill, and on each machine that shares a PostgreSQL.
-Rewriting the tables is owed by the database as a whole, so that debt is a row in it.
+Rewriting the tables is owed by the database as a whole, so that debt is a row in it. So is the erasure of a deleted
+project, which a scrub begins with.
 """
 
 import threading
 import time
-from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
 from citelens.errors import StorageError
 from citelens.i18n import N_, _
+from citelens.jobs import local
 from citelens.private_files import OWNER_ONLY, remove_abandoned_drafts
-from citelens.store import old_rows, scrubs
+from citelens.store import old_rows, project_erasure, scrubs
 from citelens.store.database import Database
 from citelens.store.schema import upgrade_backups
 from citelens.workspace import Workspace
@@ -25,7 +26,7 @@ STILL_OWED = N_(
 )
 _TRIES = 5
 _SECONDS_BETWEEN_TRIES = 0.1
-_PATIENCE_SECONDS = 3
+_PATIENCE_SECONDS = 5
 _SECONDS_BETWEEN_BACKGROUND_SCRUBS = 30
 _SECONDS_BETWEEN_SLOW_REWRITES = 23 * 3600  # under a day, so that a daily job is never just too early
 
@@ -92,11 +93,16 @@ def _rewrite_tables(workspace: Workspace, mark: str) -> bool:
     return True
 
 
+@local.local_job
 def scrub(workspace: Workspace) -> bool:
     """Does what is owed, and says whether every copy is gone. One small query when nothing is owed."""
     with _scrubbing, suppress(StorageError, OSError):
         drafts_gone = remove_abandoned_drafts(workspace.home)
         mark, rewrite_mark = _debts(workspace)
+        if mark:
+            for project_id in project_erasure.unerased_projects(workspace.db):
+                project_erasure.erase(workspace.db, project_id)
+                mark, rewrite_mark = _debts(workspace)
         if mark:
             files_gone = _clear_files(workspace)
             if not (_clear_old_versions(workspace.db) and files_gone and drafts_gone):
@@ -108,20 +114,23 @@ def scrub(workspace: Workspace) -> bool:
 
 
 def scrub_briefly(workspace: Workspace) -> bool:
-    """For a page: waits a moment for `scrub`, which then carries on alone."""
-    scrubbed: Future[bool] = Future()
-    threading.Thread(target=lambda: scrubbed.set_result(scrub(workspace)), daemon=False).start()
-    try:
-        return scrubbed.result(_PATIENCE_SECONDS)
-    except TimeoutError:
-        return False
+    """After an erasure. A page waits only a moment for `scrub`, which then carries on alone."""
+    if not workspace.is_served:
+        return scrub(workspace)
+    local.start(scrub, workspace)
+    with suppress(StorageError):
+        return local.wait(scrub, workspace, seconds=_PATIENCE_SECONDS) and not is_owed(workspace)
+    return False
 
 
 def scrub_in_background(workspace: Workspace) -> None:
     """For every page, since a dashboard may run with no worker."""
-    if time.monotonic() >= _next_background_scrub.get(workspace.home, 0) and not _scrubbing.locked():
+    if time.monotonic() >= _next_background_scrub.get(workspace.home, 0) and not local.is_running(scrub, workspace):
         _next_background_scrub[workspace.home] = time.monotonic() + _SECONDS_BETWEEN_BACKGROUND_SCRUBS
-        threading.Thread(target=scrub, args=[workspace], daemon=False).start()
+        with suppress(OSError):
+            remove_abandoned_drafts(workspace.home)
+        if is_owed(workspace):
+            local.start(scrub, workspace)
 
 
 def told_truly(done: str, scrubbed: bool) -> str:

@@ -13,7 +13,10 @@ from citelens.store.database import Database
 ERASURE_MARK = "erasure_mark"
 # Rewriting this much holds other work up for about a second.
 _QUICK_REWRITE_BYTES = 100 * 2**20
-_TABLES_WITH_TEXT = ("call", "finding", "prompt", "alert")
+_TABLES_WITH_TEXT = (
+    *("call", "finding", "prompt", "alert", "setup", "run", "import_log"),
+    *("project", "brand", "category", "scan", "prompt_set", "set_item", "schedule"),
+)
 _TABLE_NAMES = ", ".join(f'"{name}"' for name in _TABLES_WITH_TEXT)
 _POSTGRES_SIZE = "SELECT " + " + ".join(f"pg_total_relation_size('{name}')" for name in _TABLES_WITH_TEXT)
 _SQLITE_SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"

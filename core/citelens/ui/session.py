@@ -99,8 +99,8 @@ def choose_language() -> None:
     language.set(next((code for code in wishes if code in LANGUAGES), "en"))
 
 
-def _forget_place() -> None:
-    gate.forget_session("typed_keys")
+def _forget_place(*kept: str) -> None:
+    gate.forget_session("typed_keys", *kept)
     st.session_state["moving"] = True
 
 
@@ -116,7 +116,7 @@ def _open(actor: Actor) -> Context:
         gate.refuse(str(error), ("leave_project", _("Continue"), lambda: switch_project("")) if key else None)
     # Nothing may cross between projects, or between the sample and the real workspace, whether by a button or by Back.
     if _place(st.session_state.get("context", context)) != _place(context):
-        _forget_place()
+        _forget_place("done")  # which says that the last project was deleted
     return context
 
 
@@ -152,6 +152,11 @@ def switch_project(key: str) -> None:
     """A callback. The page stays, without the last project's filters and selections."""
     st.session_state["project"] = key
     st.query_params.from_dict({})
+
+
+def leave_project() -> None:
+    """For the default one, on the next run. Unlike `switch_project`, it needs no callback."""
+    st.session_state["next_project"] = ""
 
 
 def switch_demo(on: bool) -> None:

@@ -3,15 +3,14 @@
 import streamlit as st
 from babel.numbers import list_currencies
 
+from citelens.app import settings
+from citelens.app.settings import MAX_RETENTION_DAYS, RetentionChange, time_zones, told_truly
 from citelens.errors import CitelensError
 from citelens.i18n import LANGUAGES, _, language, ngettext
-from citelens.jobs import retention, scrubbing
 from citelens.pricing.money import Currency
-from citelens.store.preferences import MAX_RETENTION_DAYS, set_preferences
-from citelens.store.schedules import set_time_zone
 from citelens.ui import asking, components, gate, say
 from citelens.ui.edits import EditedForm
-from citelens.ui.session import Visit, on_its_own, time_zones
+from citelens.ui.session import Visit, on_its_own
 
 
 def personal(visit: Visit) -> None:
@@ -22,10 +21,10 @@ def personal(visit: Visit) -> None:
         if chosen != language.get():
             st.session_state["language"] = chosen
             st.rerun()
-        if visit.signed_in:
+        if (actor := visit.context.actor).is_signed_in:
             roles = (_("viewer"), _("member"), _("admin"))
             st.button(_("Sign out"), on_click=gate.sign_out)
-            say.caption(f"{visit.author} · {roles[visit.role - 1]}")
+            say.caption(f"{actor.name} · {roles[actor.role - 1]}")
 
 
 def _currency_codes(stored: str) -> list[str]:
@@ -49,7 +48,7 @@ def region(visit: Visit) -> None:
             "time_zone",
             stored.zone.key,
             _("Time zone"),
-            sorted(time_zones()),
+            time_zones(),
             width=260,
             help=_("For days, months, caps and schedules."),
         )
@@ -71,24 +70,24 @@ def region(visit: Visit) -> None:
         # A rate means nothing without its currency, so the two are saved together.
         if "currency" in form.edited or "rate" in form.edited:
             currency = _currency(code, rate, is_new_rate="rate" in form.edited, shown_code=form.shown("currency"))
-            set_preferences(visit.db, currency=currency)
+            settings.set_currency(visit.context, currency)
         if "time_zone" in form.edited:
-            set_time_zone(visit.db, zone)
+            settings.set_time_zone(visit.context, zone)
         form.finish(_("Saved."))
 
 
 def keeping(visit: Visit) -> None:
     say.heading(_("What is kept"))
-    preferences, keeps = visit.preferences, visit.workspace.keeps_sources(visit.preferences)
+    preferences, keeps = visit.preferences, settings.keeps_sources(visit.context)
     if keeps is None:
         asking.keeping_question(visit)
     else:
         asking.explain_terms()
-        fixed = visit.workspace.settings.keep_sources is not None
+        fixed = settings.is_keeping_fixed(visit.context)
         if st.toggle(_("Keep Gemini's links, domains and queries"), keeps, disabled=fixed) != keeps and not fixed:
-            asking.decide_keeping(visit, not keeps)
+            settings.decide_keeping(visit.context, not keeps)
             say.done(_("Saved."))
-        if fixed and not visit.is_demo:
+        if fixed and not visit.context.is_demo:
             say.caption(_("CITELENS_KEEP_SOURCES decides this."))
     follow = st.toggle(
         _("Follow Google's redirects, to find each cited page"),
@@ -102,39 +101,37 @@ def keeping(visit: Visit) -> None:
             "30 days' links are followed in the background, two a second."
         )
     )
-    for name, value in (("follow_links", follow), ("read_titles", titles)):
-        if value != getattr(preferences, name):
-            set_preferences(visit.db, **{name: value})
-            say.done(_("Saved."))
+    if follow != preferences.follow_links:
+        settings.follow_links(visit.context, follow)
+        say.done(_("Saved."))
+    if titles != preferences.read_titles:
+        settings.read_titles(visit.context, titles)
+        say.done(_("Saved."))
     consequence = _(
         "Every stored Gemini answer loses its links, domains and queries, and leaves the "
         "citation figures, for good. Its text and cost stay."
     )
     if components.confirmed(_("Erase kept Gemini sources"), consequence, "erase_sources"):
         with st.spinner(_("Erasing…")):
-            erased = retention.erase_gemini_sources(visit.workspace)
-        say.done(_told_truly(visit, _("Erased. Answers affected: {n:,}.", n=erased)))
-    if scrubbing.is_owed(visit.workspace):
-        say.warning(_(scrubbing.STILL_OWED))
-
-
-def _told_truly(visit: Visit, done: str) -> str:
-    return scrubbing.told_truly(done, not scrubbing.is_owed(visit.workspace))
+            erased = settings.erase_gemini_sources(visit.context)
+        say.done(told_truly(_("Erased. Answers affected: {n:,}.", n=erased.answers), erased.is_scrubbed))
+    if settings.is_scrub_owed(visit.context):
+        say.warning(_(settings.STILL_OWED))
 
 
 def _retention_labels() -> dict[str, str]:
     return {"history_days": _("Playground answers"), "monitoring_days": _("Monitored and imported answers")}
 
 
-def _save_retention(visit: Visit, form: EditedForm, proposal: retention.Proposal) -> None:
+def _save_retention(visit: Visit, form: EditedForm, proposal: RetentionChange) -> None:
     with st.spinner(_("Erasing…")):
-        erased = retention.carry_out(visit.workspace, proposal)
-    form.finish(_told_truly(visit, _("Saved.")) if erased else _("Saved."))
+        erased = settings.change_retention(visit.context, proposal)
+    form.finish(told_truly(_("Saved."), erased.is_scrubbed))
 
 
 @on_its_own
-def _confirm_erasure(visit: Visit, form: EditedForm, proposal: retention.Proposal) -> None:
-    for name, days in proposal.changes.items():
+def _confirm_erasure(visit: Visit, form: EditedForm, proposal: RetentionChange) -> None:
+    for name, days in proposal.days.items():
         say.line(
             ngettext("{kind}: kept for {n} day", "{kind}: kept for {n} days", days, kind=_retention_labels()[name])
         )
@@ -166,7 +163,7 @@ def retention_times(visit: Visit) -> None:
     if not form.edited:
         form.finish(_("Saved."))
     with say.errors():
-        proposal = retention.propose(visit.db, **form.edited)
+        proposal = settings.plan_retention(visit.context, **form.edited)
         if proposal.answers:
             st.dialog(_("Erase older answers?"))(_confirm_erasure)(visit, form, proposal)
         else:

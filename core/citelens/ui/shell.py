@@ -7,11 +7,10 @@ from urllib.parse import quote
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from citelens.app import budget, projects
+from citelens.app import budget, projects, settings
 from citelens.app.alerts import count_unseen
 from citelens.errors import CitelensError
 from citelens.i18n import LANGUAGES, _, language
-from citelens.jobs import scrubbing
 from citelens.model.projects import DEFAULT_PROJECT_ID, ProjectState
 from citelens.render.pieces import asset
 from citelens.ui import gate, say
@@ -19,12 +18,6 @@ from citelens.ui.session import LANGUAGE_COOKIE, Visit, is_outdated, switch_demo
 from citelens.ui.switcher import switcher
 
 _SECONDS_BETWEEN_ACCESS_CHECKS = 10
-
-
-def _pin_project() -> None:
-    """A URL with no project means the default one, so any other is written into it."""
-    if key := st.session_state.pop("project_to_pin", None):
-        st.session_state["project"] = key
 
 
 def frame() -> None:
@@ -38,7 +31,8 @@ def frame() -> None:
     with st.container(key="frame"):
         # Unseen. Only a widget's parameter stays in the URL from page to page, and so outlasts a reload.
         in_demo = st.checkbox("demo", key="demo", bind="query-params")
-        _pin_project()
+        if "next_project" in st.session_state:
+            st.session_state["project"] = st.session_state.pop("next_project")
         project = st.text_input("project", key="project", bind="query-params")
         # It comes from the URL, so it is quoted until it cannot end the script.
         place = {"demo": "true" if in_demo else "", "project": quote(project, safe="")}
@@ -70,7 +64,8 @@ def arrive(visit: Visit, page: StreamlitPage) -> None:
     """Draws the page, unless this tab has only just come to its project."""
     project = visit.context.project
     if not st.session_state["project"] and project.id != DEFAULT_PROJECT_ID:
-        st.session_state["project_to_pin"] = project.key
+        # A URL with no project means the default one, so any other is written into it.
+        st.session_state["next_project"] = project.key
         st.rerun()
     if st.session_state.get("moving"):
         st.session_state["moving"] = "clearing"
@@ -105,7 +100,7 @@ def notices(visit: Visit) -> None:
         if visit.context.project.state is ProjectState.ARCHIVED:
             name = visit.context.project.name
             say.info(_("“{name}” is archived, so it is read-only. An admin can restore it in Settings.", name=name))
-        if visit.is_demo:
+        if visit.context.is_demo:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.badge(
                     _("Simulated: every answer, brand and cost here is fictional."),
@@ -117,7 +112,7 @@ def notices(visit: Visit) -> None:
         if visit.outage:
             say.error(visit.outage)
             return
-        scrubbing.scrub_in_background(visit.workspace)
+        settings.resume_scrubbing(visit.context)
         for cap in budget.caps(visit.context):
             if cap.nearly_spent:
                 say.warning(cap.describe(visit.preferences.currency))
