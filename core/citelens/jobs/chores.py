@@ -1,36 +1,58 @@
-"""What a serving worker does on the clock."""
+"""What is done on the clock, and after a run. Heavy modules are imported late, so that a command ends quickly."""
+
+from collections.abc import Callable
 
 from citelens import clock
-from citelens.analytics.findings import rescan
-from citelens.analytics.snapshot import Snapshot
-from citelens.jobs import alerts, links, retention, scrubbing
-from citelens.jobs.fetching import Fetcher
+from citelens.jobs import alerts, local, retention, scrubbing
+from citelens.jobs.local import local_job
 from citelens.store.ledger import give_up_on_lost_calls
 from citelens.workspace import Workspace
 
 
+def _do_each(*chores: Callable[[], object]) -> None:
+    """One that fails does not hold up the rest."""
+    for chore in chores:
+        local.attempt(chore)
+
+
+@local_job
 def every_minute(workspace: Workspace) -> None:
-    now = clock.now()
-    scrubbing.scrub(workspace)
-    alerts.check_budget(workspace, now)
-    alerts.deliver(workspace)
+    from citelens.jobs.fetching import Fetcher
+    from citelens.jobs.links import follow_links
+
+    _do_each(
+        lambda: scrubbing.scrub(workspace),
+        lambda: alerts.check_budget(workspace, clock.now()),
+        lambda: alerts.deliver(workspace),
+    )
     # The demo's links lead nowhere.
     if not workspace.settings.demo:
-        links.follow_links(workspace, Fetcher())
+        follow_links(workspace, Fetcher())
 
 
+@local_job
 def every_day(workspace: Workspace) -> None:
-    retention.apply_retention(workspace, clock.now())
+    _do_each(
+        lambda: retention.apply_retention(workspace, clock.now()),
+        lambda: alerts.check_citations(workspace, clock.now()),
+    )
+
+
+def every_day_on_each_machine(workspace: Workspace) -> None:
+    from citelens.analytics.findings import rescan
+    from citelens.analytics.snapshot import Snapshot
+
     rescan(workspace.db)
-    alerts.check_citations(workspace, clock.now())
     Snapshot(workspace).remove_old_files()
 
 
-def after_run(workspace: Workspace) -> None:
+def after_run(workspace: Workspace, project_id: int) -> None:
     now = clock.now()
-    # A workspace that is driven by cron alone has no daily chores.
-    retention.apply_retention(workspace, now)
-    give_up_on_lost_calls(workspace.db)
-    alerts.check_budget(workspace, now)
-    alerts.check_citations(workspace, now)
-    alerts.deliver(workspace)
+    _do_each(
+        # A workspace that is driven by cron alone has no daily chores.
+        lambda: retention.apply_retention(workspace, now),
+        lambda: give_up_on_lost_calls(workspace.db),
+        lambda: alerts.check_budget(workspace, now),
+        lambda: alerts.check_project(workspace, project_id, now),
+        lambda: alerts.deliver(workspace),
+    )

@@ -1,42 +1,17 @@
 """Follows Google's redirects in stored answers, if the workspace has turned that on."""
 
 import time
-from typing import Any
-
-from sqlalchemy import exists, or_, select
 
 from citelens import clock
+from citelens.jobs import local
 from citelens.jobs.fetching import BusyError, Fetcher, FetchError, UnreachableError
 from citelens.model.answer import Source
 from citelens.readers.parts import is_redirect
-from citelens.store import calls
-from citelens.store.database import Database
-from citelens.store.tables import CALL
+from citelens.store import calls, links
 from citelens.text.domains import domain_of_url, registrable
 from citelens.workspace import Workspace
 
-REDIRECT_LIFETIME = 30 * clock.DAY
 _WAIT_AFTER_OUTAGE = 30 * clock.SECOND
-_SHORTEST_WAIT, _LONGEST_WAIT = clock.HOUR // 6, clock.DAY
-
-
-def _claim_newest(database: Database) -> Any:
-    """Puts the answer off rather than marking it done, so that it comes round again if this process dies."""
-    now, retry_at = clock.now(), CALL.c.links_retry_at
-    query = select(*CALL.c["id", "at", "answer"]).where(
-        ~CALL.c.links_followed,
-        CALL.c.sources_kept,
-        CALL.c.source_count > 0,
-        CALL.c.removed.is_(None),
-        CALL.c.at > now - REDIRECT_LIFETIME,
-        # A time beyond the longest wait was set by a clock that has since been put back.
-        or_(retry_at.is_(None), retry_at <= now, retry_at > now + 2 * _LONGEST_WAIT),
-    )
-    with database.write() as connection:
-        row = connection.execute(query.order_by(CALL.c.at.desc()).limit(1)).first()
-        if row:
-            connection.execute(CALL.update().where(CALL.c.id == row.id).values(links_retry_at=now + _SHORTEST_WAIT))
-    return row
 
 
 def _find_page(source: Source, fetcher: Fetcher) -> None:
@@ -69,30 +44,28 @@ def _follow(sources: list[Source], fetcher: Fetcher, read_titles: bool) -> BusyE
     return failure
 
 
-def _progress(failure: BusyError | None, answered_at: int) -> dict[str, object]:
+def _next_try(failure: BusyError | None, answered_at: int) -> int | None:
     if failure is None:
-        return {"links_followed": True, "links_retry_at": None}
+        return None
     now = clock.now()
+    if isinstance(failure, UnreachableError):
+        return now + _WAIT_AFTER_OUTAGE
     # The wait grows with the answer's age, so a page that is gone for good is asked ever more rarely.
-    wait = min(max((now - answered_at) // 2, _SHORTEST_WAIT), _LONGEST_WAIT)
-    return {"links_retry_at": now + (_WAIT_AFTER_OUTAGE if isinstance(failure, UnreachableError) else wait)}
+    return now + min(max((now - answered_at) // 2, links.SHORTEST_WAIT), links.LONGEST_WAIT)
 
 
 def follow_links(workspace: Workspace, fetcher: Fetcher, *, seconds: float = 45) -> int:
-    """Newest answers first, for about so long. Returns how many were looked at."""
+    """Newest answers first, in every active project, for about so long. Returns how many were looked at."""
     deadline, done = time.monotonic() + seconds, 0
-    while time.monotonic() < deadline and (preferences := workspace.preferences()).follow_links:
-        if (row := _claim_newest(workspace.db)) is None:
+    while time.monotonic() < deadline and not local.stopping.is_set():
+        preferences = workspace.preferences()
+        if not preferences.follow_links or (claimed := links.claim_newest(workspace.db)) is None:
             break
-        answer = calls.unpack(row.answer, None)
+        answer = calls.unpack(claimed.packed, None)
         before = calls.pack(answer)
         failure = _follow(answer.sources, fetcher, preferences.read_titles)
-        with workspace.db.write() as connection:
-            # Links that were erased meanwhile must not come back.
-            if connection.scalar(select(exists().where(CALL.c.id == row.id, CALL.c.answer == row.answer))):
-                connection.execute(CALL.update().where(CALL.c.id == row.id), _progress(failure, row.at))
-                if (packed := calls.pack(answer)) != before:
-                    calls.rewrite(connection, row.id, row.at, answer=packed)
+        changed = answer if calls.pack(answer) != before else None
+        links.keep_found(workspace.db, claimed, changed, _next_try(failure, claimed.at))
         done += 1
         if isinstance(failure, UnreachableError):
             break

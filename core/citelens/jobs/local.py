@@ -4,6 +4,7 @@ Each job runs as a DBOS workflow. DBOS is told its name and ids, and never an er
 A command or the library calls the job's function itself, and so never loads DBOS.
 """
 
+import contextvars
 import itertools
 import logging
 import threading
@@ -40,7 +41,17 @@ class _Ticket:
     ended: threading.Event = field(default_factory=threading.Event)
 
 
-_jobs: set[Callable[..., object]] = set()
+@dataclass(frozen=True)
+class Home:
+    """The workspace through whose database this process shares work with others."""
+
+    process_id: str
+    open_workspace: Callable[[], Workspace]
+    takes_shared_work: bool
+
+
+home: Home | None = None  # a worker sets it, before any job can start
+_jobs: dict[str, Callable[..., object]] = {}
 _lock = threading.Lock()
 _numbers = itertools.count()
 _tickets: dict[_Key, _Ticket] = {}
@@ -49,24 +60,26 @@ _errors: dict[_Key, str] = {}
 
 def local_job(function: F) -> F:
     """Marks a function of a workspace and some ids as one that `start` may run. It can still be called directly."""
-    _jobs.add(function)
+    _jobs[name_of(function)] = function
     return function
+
+
+def name_of(job: Callable[..., object]) -> str:
+    return f"{job.__module__}.{job.__qualname__}"
 
 
 def start(job: Job[*Ids], workspace: Workspace, *ids: *Ids) -> None:
     """Returns at once. If the same job is at work, it runs once more afterwards, and never twice at once."""
-    if job not in _jobs or not all(isinstance(each, int | str) for each in ids):
+    if name_of(job) not in _jobs or not all(isinstance(each, int | str) for each in ids):
         raise TypeError("Only a function marked @local_job can be started, and only with ids.")
-    key = job, workspace, ids
-    with _lock:
-        if key in _tickets:
-            _tickets[key].is_wanted, _tickets[key].language = True, language.get()
-            return
-        if stopping.is_set():
-            return
-        ticket = _tickets[key] = _Ticket(next(_numbers), language.get())
-    # DBOS may have yet to load, or be waiting for its database, and the caller must wait for neither.
-    threading.Thread(target=_hand_over, args=[key, ticket], daemon=True).start()
+    if ticket := _ask_for(key := (job, workspace, ids)):
+        # DBOS may have yet to load, or be waiting for its database, and the caller must wait for neither.
+        threading.Thread(target=_hand_over, args=[key, ticket], daemon=True).start()
+
+
+def is_serving() -> bool:
+    """Whether this process stays up, as a dashboard or a worker does. A command does the work itself, or leaves it."""
+    return home is not None
 
 
 def is_running(job: Job[*Ids], workspace: Workspace, *ids: *Ids) -> bool:
@@ -116,11 +129,22 @@ def _tell_once(message: str, _minute: float) -> None:
     _log.warning("%s", message)
 
 
+def _ask_for(key: _Key) -> _Ticket | None:
+    """A new ticket, unless the job has one already or the process is closing."""
+    with _lock:
+        if key in _tickets:
+            _tickets[key].is_wanted, _tickets[key].language = True, language.get()
+        elif not stopping.is_set():
+            _tickets[key] = _Ticket(next(_numbers), language.get())
+            return _tickets[key]
+    return None
+
+
 def _hand_over(key: _Key, ticket: _Ticket) -> None:
     def hand_over() -> None:
         from citelens.jobs import workflows
 
-        workflows.start_here(ticket.number, key[0].__name__, key[2])
+        workflows.start_here(ticket.number, name_of(key[0]), key[2])
 
     if error := attempt(hand_over):
         with _lock:
@@ -147,11 +171,18 @@ def do(number: int) -> None:
         ticket.is_at_work, ticket.is_wanted = True, False
     job, workspace, ids = key
     while not ticket.ended.is_set():
-        spoken = language.set(ticket.language)
-        error = attempt(lambda: job(workspace, *ids))
-        language.reset(spoken)
+        # In a context of its own: DBOS would record every call that a long job makes to it as a step.
+        context = contextvars.Context()
+        context.run(language.set, ticket.language)
+        error = context.run(attempt, lambda: job(workspace, *ids))
         with _lock:
             _note(key, error)
             if not ticket.is_wanted or stopping.is_set():
                 _tickets.pop(key).ended.set()
             ticket.is_wanted = False
+
+
+def do_shared(name: str, ids: tuple[object, ...]) -> None:
+    """The body of the workflow of a job that any process could have taken from a queue."""
+    if home is not None and (ticket := _ask_for((_jobs[name], home.open_workspace(), ids))):
+        do(ticket.number)

@@ -83,6 +83,12 @@ def present(workspace: Workspace, worker: str | None = None) -> Iterator[str]:
             leave(workspace, name)
 
 
+def living(workspace: Workspace) -> set[str]:
+    """Those that have not been buried."""
+    with workspace.db.read() as connection:
+        return workers.listed(connection)
+
+
 def is_served(workspace: Workspace) -> bool:
     """Whether any process would start a due schedule."""
     return workers.any_serves_schedules(workspace.db, _timeout(workspace))

@@ -1,301 +1,211 @@
-"""The process's worker: DBOS hands out slots and chores. Only ids pass through it."""
+"""What a dashboard or `citelens worker` does unasked, all of it as jobs on DBOS.
 
-import logging
+Two jobs last as long as the process: its heartbeat, and its rounds. They read only our own tables, so they carry on the
+moment that a database is back. A new run is announced at once; the rounds find whatever that missed.
+"""
+
 import secrets
+import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from functools import lru_cache
-from typing import ClassVar
-
-from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
-from dbos import error as dbos_error
-from filelock import FileLock
-from sqlalchemy import select
-from sqlalchemy.exc import OperationalError
+from functools import partial
 
 from citelens import clock, engines
 from citelens.calling import paid_call
-from citelens.errors import StorageError
-from citelens.jobs import chores, presence, runs
-from citelens.model.runs import Run
-from citelens.store import schedules
+from citelens.jobs import chores, lanes, local, presence
+from citelens.jobs.local import local_job
+from citelens.jobs.runs import start_due_runs
+from citelens.store import runs, schedules
 from citelens.store.ledger import give_up_on_lost_calls
-from citelens.store.runs import finish_if_done
-from citelens.store.tables import RUN, SLOT
 from citelens.workspace import Workspace
 
-# Pinned, so that an upgrade does not strand queued work. Raise it if a workflow's steps change.
-APPLICATION_VERSION = "1"
-_CHORES = "chores"
-_CHORE_PERIODS = {"every_minute": 60 * clock.SECOND, "every_day": clock.DAY}
+_MINUTE = 60 * clock.SECOND
 _DAILY_CHORES_DELAY_SECONDS = 30  # after a start, the first pages and runs need the processor more
-_CHORE_PATIENCE_SECONDS = 30
-_TICK_SECONDS = 0.25
-_OPEN = ["ENQUEUED", "PENDING"]
-
-_log = logging.getLogger(__name__)
-
-
-@DBOS.workflow(name="fill_slot")
-def _fill_slot(slot_id: int) -> None:
-    Worker.current.fill(slot_id)
-
-
-@DBOS.workflow(name="chore")
-def _chore(_period: object, name: str) -> None:
-    Worker.current.do_chore(getattr(Worker.current, name))
-
-
-@lru_cache(maxsize=8)
-def _tell_once(message: str, _minute: float) -> None:
-    _log.warning("%s", message)
-
-
-def _logging_errors(action: Callable[[], object]) -> None:
-    try:
-        action()
-    except (StorageError, OperationalError) as error:
-        # An outage fails several actions a second, and is told once a minute.
-        _tell_once(
-            str(error) if isinstance(error, StorageError) else "The queue's database is away.", time.monotonic() // 60
-        )
-    except Exception:
-        _log.exception("Background work failed")
+_PATIENCE_SECONDS = 30  # at the end, for jobs other than paid calls
 
 
 class Worker:
-    """Serves the background runs, the schedules and the chores; or, for a command, only the run that it owns.
+    """One to a process. One that does not serve asks no run and does no chore, but still tidies up after the dead."""
 
-    One to a process.
-    """
-
-    current: ClassVar["Worker"]
-
-    def __init__(self, workspace: Workspace, *, for_one_run: bool = False, concurrency: int | None = None) -> None:
-        self.workspace = workspace
-        # DBOS would take two processes with one id for a restart, and run their calls in flight again.
+    def __init__(
+        self, open_workspace: Callable[[], Workspace], *, serves: bool, concurrency: int | None = None
+    ) -> None:
+        """Opens and loads nothing, so that a server can make it before its first page."""
+        global _current
         self.id = secrets.token_hex(8)
-        self.unstored: list[str] = []  # calls whose answers the database had not taken when the worker stopped
-        self._for_one_run = for_one_run
-        self._concurrency = concurrency or workspace.settings.concurrency
-        self._lanes = threading.Semaphore(self._concurrency)
-        self._can_call = bool(engines.connected_engines(workspace.settings))
-        self._stopping = threading.Event()
-        self._gone = threading.Event()
-        self._queues: dict[str, int] = {}
-        self._chores_done: dict[str, int] = {}
-        self._chores_under_way: list[Callable[[], object]] = []
-        self._failing: tuple[float, str] | None = None
-        self._minute = threading.Lock()
-        self._threads = [
-            threading.Thread(target=each, daemon=True) for each in (self._keep_beating, self._keep_feeding)
-        ]
+        self.serves = serves
+        self.workspace: Workspace | None = None  # once it has started
+        self.can_ask = False
+        self.concurrency = concurrency or 0
+        self.free_lanes = threading.Semaphore()  # over all its runs
+        self.asking: list[int] = []  # the runs that it is in
+        self.gone = threading.Event()
+        self._open_workspace = open_workspace
+        _current, local.home = self, local.Home(self.id, open_workspace, takes_shared_work=serves)
 
-    def _queue_of(self, run_id: int | None) -> str:
-        return f"{'command' if self._for_one_run else 'run'}-{run_id}"
+    def start(self) -> None:
+        """If the database cannot be used it raises, and may be called again."""
+        from citelens.jobs import workflows
 
-    def announce(self) -> None:
-        """From now on it counts as alive, and may own a run."""
-        if not self._threads[0].is_alive():
-            self._beat()
-            self._threads[0].start()
+        workspace = self._open_workspace()
+        self.concurrency = self.concurrency or workspace.settings.concurrency
+        self.free_lanes = threading.Semaphore(self.concurrency)
+        can_ask = self.serves and bool(engines.connected_engines(workspace.settings))
+        workflows.launch()
+        presence.beat(workspace, self.id, serves_schedules=can_ask)
+        # Before it asks anything, since this pauses runs that have stood still for hours.
+        presence.bury_dead(workspace, self.id)
+        self.workspace, self.can_ask = workspace, can_ask
+        local.start(_keep_beating, workspace)
+        local.start(_do_rounds, workspace)
 
-    def start(self, run_id: int | None = None) -> None:
-        Worker.current = self
-        database = self.workspace.db
-        url = database.url.set(database=f"{database.url.database}.queue") if database.is_sqlite else database.url
-        self.announce()
-        # Before DBOS hands out what a killed process left in its queues.
-        presence.bury_dead(self.workspace, self.id)
-        DBOS(
-            config={
-                # Under a name of its own, a command's queue is hidden from every worker, even once the command is dead.
-                "name": "citelens-command" if self._for_one_run else "citelens",
-                "system_database_url": url.render_as_string(hide_password=False),
-                "sys_db_pool_size": 5,
-                "application_version": f"command-{APPLICATION_VERSION}" if self._for_one_run else APPLICATION_VERSION,
-                "executor_id": self.id,
-                "log_level": "CRITICAL",
-            }
-        )
-        if self._for_one_run or not self._can_call:
-            DBOS.listen_queues([self._queue_of(run_id) if self._for_one_run else _CHORES])
-        # Two first launches at once would both create DBOS's tables.
-        with FileLock(self.workspace.home / "launch.lock"):
-            DBOS.launch()
-        if not self._for_one_run:
-            # DBOS's own schedules, if any are stored, would replay every minute that a clock skips.
-            for name in _CHORE_PERIODS:
-                DBOS.delete_schedule(name)
-            DBOS.register_queue(_CHORES)
-        self._threads[1].start()
-
-    def stop(self) -> None:
-        """Lets the calls in flight end, and hands the rest back. Cancelling them makes that quick."""
-        self._stopping.set()
-        if self._threads[1].is_alive():
-            self._threads[1].join(presence.BEAT_SECONDS)
-        for _lane in range(self._concurrency):
-            while not self._lanes.acquire(timeout=_TICK_SECONDS):
-                paid_call.wind_down()
-        self._lanes.release(self._concurrency)
-        self._gone.set()
-        self._threads[0].join()
-        _logging_errors(lambda: presence.leave(self.workspace, self.id))
-        # A process that exits while DuckDB is at work crashes, and a finished run's alerts would be lost.
-        give_up_at = time.monotonic() + _CHORE_PATIENCE_SECONDS
-        while self._chores_under_way and time.monotonic() < give_up_at:
+    def stop(self, hurried: Callable[[], bool] = lambda: False) -> None:
+        """Nothing more is sent. Calls on their way are paid for, so they end and are stored, unless it is hurried."""
+        global _current
+        local.stopping.set()
+        while self.asking or paid_call.in_flight():
+            (paid_call.cancel_all if hurried() else paid_call.wind_down)()
             time.sleep(0.05)
-        # DBOS waits without end for a database that is away.
-        closing = threading.Thread(target=_close_dbos, daemon=True)
-        closing.start()
-        closing.join(10)
-
-    def storage_trouble(self) -> tuple[float, str] | None:
-        """For how many seconds nothing could be written, or an answer has been held; and why."""
-        held = [(each.ended_at, each.unsaved) for each in paid_call.in_flight() if each.unsaved and each.ended_at]
-        since, cause = min([*held, *filter(None, [self._failing])], default=(None, ""))
-        return None if since is None else (time.monotonic() - since, cause)
-
-    def fill(self, slot_id: int) -> None:
-        with self._lanes:
-            if self._stopping.is_set():
-                return
-            try:
-                outcome = slots.fill_slot(self.workspace, slot_id, self.id)
-                if outcome and outcome.unsaved and outcome.answer:
-                    self.unstored.append(outcome.key)
-            except StorageError as error:
-                # Nothing was sent, but the claim may have been committed just as the connection broke.
-                self._failing = (self._failing or [time.monotonic()])[0], str(error)
-                self._give_up(slot_id, pauses=False)
-            except Exception as error:
-                # Its text may quote a prompt.
-                _log.warning("A call could not be recorded (%s), so its run is paused.", type(error).__name__)
-                self._give_up(slot_id, pauses=True)
-            else:
-                self._failing = None
-
-    def _give_up(self, slot_id: int, *, pauses: bool) -> None:
-        """Keeps its lane, and so its slot out of the queue, until the database is back."""
-        while True:
-            with suppress(StorageError):
-                slots.give_up_slot(self.workspace, slot_id, self.id, pauses=pauses)
-                break
-            if self._stopping.wait(1):
-                return
-        self._stopping.wait(1)
-
-    def do_chore(self, chore: Callable[[], object]) -> None:
-        self._chores_under_way.append(chore)
-        try:
-            if not self._gone.is_set():
-                # DBOS would store the error, and its text may quote a prompt.
-                _logging_errors(chore)
-        finally:
-            self._chores_under_way.remove(chore)
-
-    def every_minute(self) -> None:
-        # One that takes longer than a minute is not joined by the next.
-        if self._minute.acquire(blocking=False):
-            try:
-                _forget_ended_workflows()
-                chores.every_minute(self.workspace)
-            finally:
-                self._minute.release()
-
-    def every_day(self) -> None:
-        chores.every_day(self.workspace)
-
-    def _beat(self) -> None:
-        presence.beat(self.workspace, self.id, serves_schedules=not self._for_one_run and self._can_call)
-
-    def _keep_beating(self) -> None:
-        while not self._gone.wait(presence.BEAT_SECONDS):
-            _logging_errors(self._beat)
-
-    def _keep_feeding(self) -> None:
-        started, next_round = time.monotonic(), 0.0
-        while not self._stopping.is_set():
-            if time.monotonic() >= next_round:
-                _logging_errors(self._recover)
-                if not self._for_one_run:
-                    _logging_errors(lambda: self._start_what_is_due(time.monotonic() - started))
-                next_round = time.monotonic() + presence.BEAT_SECONDS
-            if self._can_call:
-                _logging_errors(self._feed)
-            self._stopping.wait(_TICK_SECONDS if self._queues else 1)
-
-    def _start_what_is_due(self, seconds_up: float) -> None:
-        for name, length in _CHORE_PERIODS.items():
-            period = clock.now() // length
-            if self._chores_done.get(name) != period and (
-                name != "every_day" or seconds_up > _DAILY_CHORES_DELAY_SECONDS
-            ):
-                schedules.follow_the_clock(self.workspace.db)
-                # Named after its period, so that one of all the workers does it.
-                with SetWorkflowID(f"{name}-{period}"):
-                    DBOS.enqueue_workflow(_CHORES, _chore, period, name)
-                self._chores_done[name] = period
-        if self._can_call:
-            runs.start_due_runs(self.workspace, clock.now())
-
-    def _recover(self) -> None:
-        # Listed first: a worker that starts in between must not look dead.
-        taken = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
-        living = presence.bury_dead(self.workspace, self.id)
-        give_up_on_lost_calls(self.workspace.db)
-        if orphans := [each.workflow_id for each in taken if each.executor_id not in living]:
-            DBOS.delete_workflows(orphans)
-
-    def _feed(self) -> None:
-        mine = RUN.c.owner == self.id if self._for_one_run else RUN.c.owner.is_(None)
-        running = self.workspace.db.load(Run, RUN.c.state == "running", mine)
-        for queue in self._queues.keys() - {self._queue_of(run.id) for run in running}:
-            left = DBOS.list_workflows(status="ENQUEUED", queue_name=queue, load_input=False, load_output=False)
-            DBOS.delete_workflows([each.workflow_id for each in left])
-            DBOS.delete_queue(queue)
-            del self._queues[queue]
-        for run in running:
-            assert run.id is not None
-            if not finish_if_done(self.workspace.db, run.id):
-                self._queue_missing(run)
-            elif not self._for_one_run:
-                threading.Thread(
-                    target=self.do_chore, args=[lambda: chores.after_run(self.workspace)], daemon=True
-                ).start()
-
-    def _queue_missing(self, run: Run) -> None:
-        """Keeps a short stretch of the run's waiting slots in its queue."""
-        queue = self._queue_of(run.id)
-        if self._queues.get(queue) != run.concurrency or DBOS.retrieve_queue(queue) is None:
-            # Twice as many are taken as can run, so that a lane never waits for the queue's next poll.
-            DBOS.register_queue(queue, worker_concurrency=2 * run.concurrency, polling_interval_sec=0.1)
-            self._queues[queue] = run.concurrency
-        listed = DBOS.list_workflows(status=_OPEN, queue_name=queue, load_input=False, load_output=False)
-        room = max(2 * run.concurrency, 50) - sum(each.status == "ENQUEUED" for each in listed)
-        queued = {int(each.workflow_id.split("-")[1]) for each in listed}
-        waiting = select(SLOT.c.id).where(SLOT.c.run_id == run.id, SLOT.c.state == "waiting", SLOT.c.id.not_in(queued))
-        for (slot_id,) in self.workspace.db.rows(waiting.order_by(SLOT.c.id).limit(max(room, 0))):
-            with (
-                suppress(dbos_error.DBOSQueueDeduplicatedError),
-                SetWorkflowID(f"slot-{slot_id}-{secrets.token_hex(4)}"),
-                SetEnqueueOptions(deduplication_id=str(slot_id)),
-            ):
-                DBOS.enqueue_workflow(queue, _fill_slot, slot_id)
+        self.gone.set()
+        if workspace := self.workspace:
+            local.wait(_keep_beating, workspace, seconds=presence.BEAT_SECONDS)
+            local.attempt(lambda: presence.leave(workspace, self.id))
+        # A process that exits while DuckDB is at work crashes, and a finished run's alerts would be lost.
+        local.wait_for_all(_PATIENCE_SECONDS)
+        if workflows := sys.modules.get("citelens.jobs.workflows"):
+            workflows.close()
+        _current = local.home = None
+        local.stopping.clear()
 
 
-def _forget_ended_workflows() -> None:
-    """A chore's row keeps other workers from doing it again, so it stays a while."""
-    ended = DBOS.list_workflows(status=["SUCCESS", "ERROR"], load_input=False, load_output=False, limit=20_000)
-    now = clock.now()
-    DBOS.delete_workflows(
-        [each.workflow_id for each in ended if each.name != "chore" or abs(now - (each.created_at or 0)) > clock.HOUR]
-    )
+_current: Worker | None = None
 
 
-def _close_dbos() -> None:
-    _logging_errors(_forget_ended_workflows)
-    DBOS.destroy(workflow_completion_timeout_sec=0)
+def _serving(workspace: Workspace) -> Worker | None:
+    worker = _current
+    return worker if worker and worker.workspace is workspace else None
+
+
+# Runs
+
+
+def summon(workspace: Workspace, run_id: int) -> None:
+    """Has a run asked at once that was just started or resumed. Further workers join it on their next round."""
+    worker = _serving(workspace)
+    if worker and worker.can_ask:
+        local.start(_ask, workspace, run_id)
+    elif workspace.settings.demo:
+        local.start(_ask_without_worker, workspace, run_id)
+    elif worker:
+        local.start(_offer_to_others, workspace, run_id)
+
+
+def serve_demo(workspace: Workspace, run_id: int) -> None:
+    """For whoever sees a demo's run waiting, as after a restart: no worker's rounds reach a demo beside its own."""
+    worker = _serving(workspace)
+    if not (worker and worker.can_ask) and not local.is_running(_ask_without_worker, workspace, run_id):
+        local.start(_ask_without_worker, workspace, run_id)
+
+
+@local_job
+def _offer_to_others(_workspace: Workspace, run_id: int) -> None:
+    from citelens.jobs import workflows
+
+    workflows.enqueue(workflows.RUNS, _ask, run_id)
+
+
+@local_job
+def _ask(workspace: Workspace, run_id: int) -> None:
+    """One stretch lasts until no slot waits, so no lane idles. Each worker has its own, and claims share the slots."""
+    worker = _serving(workspace)
+    if worker is None or not worker.can_ask or run_id not in runs.runs_for_workers(workspace.db):
+        return
+    worker.asking.append(run_id)
+    try:
+        lanes.ask_slots(
+            workspace, run_id, worker.id, lanes=worker.concurrency, stopping=local.stopping, shared=worker.free_lanes
+        )
+    finally:
+        worker.asking.remove(run_id)
+    _finish(workspace, run_id)
+
+
+@local_job
+def _ask_without_worker(workspace: Workspace, run_id: int) -> None:
+    with presence.present(workspace) as name:
+        if run_id in runs.runs_for_workers(workspace.db):
+            lanes.ask_slots(workspace, run_id, name, lanes=workspace.settings.concurrency, stopping=local.stopping)
+    _finish(workspace, run_id)
+
+
+def _finish(workspace: Workspace, run_id: int) -> None:
+    if runs.finish_if_done(workspace.db, run_id):
+        chores.after_run(workspace, runs.progress_of(workspace.db, run_id).run.project_id)
+
+
+def _join_runs(workspace: Workspace) -> None:
+    for run_id in runs.runs_for_workers(workspace.db):
+        # One whose last slots are all with other workers is theirs to finish.
+        if not local.is_running(_ask, workspace, run_id) and not runs.only_waits_for_claims(workspace.db, run_id):
+            local.start(_ask, workspace, run_id)
+
+
+# On the clock
+
+
+@local_job
+def _keep_beating(workspace: Workspace) -> None:
+    """Until the last call in flight is stored, or others would buy it again."""
+    worker = _serving(workspace)
+    while worker and not worker.gone.wait(presence.BEAT_SECONDS):
+        local.attempt(partial(presence.beat, workspace, worker.id, serves_schedules=worker.can_ask))
+
+
+@local_job
+def _do_rounds(workspace: Workspace) -> None:
+    """Goes by the clock's readings, so a jump of the clock makes one round and replays nothing."""
+    worker, started = _serving(workspace), time.monotonic()
+    last_minute = last_day = None
+
+    def do_round(worker: Worker) -> None:
+        nonlocal last_minute, last_day
+        presence.bury_dead(workspace, worker.id)
+        give_up_on_lost_calls(workspace.db)
+        if (minute := clock.now() // _MINUTE) != last_minute:
+            if worker.serves:
+                schedules.follow_the_clock(workspace.db)
+            local.start(_start_minutes_chores, workspace)
+            last_minute = minute
+        if (day := clock.now() // clock.DAY) != last_day and time.monotonic() > started + _DAILY_CHORES_DELAY_SECONDS:
+            local.start(_start_days_chores, workspace)
+            last_day = day
+        if worker.can_ask:
+            local.attempt(lambda: start_due_runs(workspace, clock.now()))
+            _join_runs(workspace)
+
+    while worker and not local.stopping.is_set():
+        local.attempt(partial(do_round, worker))
+        local.stopping.wait(presence.BEAT_SECONDS)
+
+
+def _share_out(workspace: Workspace, chore: Callable[[Workspace], None], period: int) -> None:
+    from citelens.jobs import workflows
+
+    if (worker := _serving(workspace)) and worker.serves:
+        # Named after its period, so that one of all the workers does it.
+        workflows.enqueue(workflows.CHORES, chore, once_as=f"{chore.__name__}:{clock.now() // period}")
+
+
+@local_job
+def _start_minutes_chores(workspace: Workspace) -> None:
+    from citelens.jobs import workflows
+
+    _share_out(workspace, chores.every_minute, _MINUTE)
+    workflows.sweep(lambda: presence.living(workspace))
+
+
+@local_job
+def _start_days_chores(workspace: Workspace) -> None:
+    _share_out(workspace, chores.every_day, clock.DAY)
+    chores.every_day_on_each_machine(workspace)

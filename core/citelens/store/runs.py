@@ -81,8 +81,13 @@ def runs_for_workers(database: Database) -> list[int]:
     return [run_id for (run_id,) in database.rows(select(RUN.c.id).where(*anyones).order_by(RUN.c.id))]
 
 
-def has_waiting_slots(database: Database, run_id: int) -> bool:
-    return bool(database.value(select(exists().where(SLOT.c.run_id == run_id, SLOT.c.state == SlotState.WAITING))))
+def only_waits_for_claims(database: Database, run_id: int) -> bool:
+    """Whether some of its slots are being asked, and none is left to claim."""
+    claimed, waiting = (
+        exists().where(SLOT.c.run_id == run_id, SLOT.c.state == state)
+        for state in (SlotState.CLAIMED, SlotState.WAITING)
+    )
+    return bool(database.value(select(claimed & ~waiting)))
 
 
 # Changes of state

@@ -38,9 +38,9 @@ def _new_schedule(visit: Visit) -> None:
             days = {each: _day_name(frequency, each) for each in DAYS_OF[frequency]}
             day = st.selectbox(_("Day"), list(days), format_func=days.__getitem__, width=160)
         at = st.time_input(say.plain(_("Time ({zone})", zone=visit.preferences.zone)), time(9), width=200)
-        saved = components.button_about(plan.subject, _("Save the schedule"), "save_schedule", type="primary")
+        saved = components.button_about(plans.subject(plan), _("Save the schedule"), "save_schedule", type="primary")
     cost = schedules.estimate_schedule(visit.context, plan.set_id, plan.models, plan.repeats, frequency)
-    say.caption(f"{plan.describe(visit)} {_('About {cost} a month.', cost=visit.money(cost.monthly_nano))}")
+    say.caption(f"{plans.describe(visit, plan)} {_('About {cost} a month.', cost=visit.money(cost.monthly_nano))}")
     if cost.warning:
         say.warning(cost.warning)
     plans.ask_about_sources(visit, plan)
