@@ -8,6 +8,10 @@ import sys
 
 import pytest
 
+from citelens.app import brands
+from citelens.errors import CitelensError, NotFoundError
+from tests.clients import two_projects
+
 
 def listed(cli):
     return {brand["name"]: brand for brand in json.loads(cli("brands", "list", "--json").out)}
@@ -71,3 +75,48 @@ def test_removal_is_confirmed_on_a_terminal_and_scripts_are_not_asked(cli):
         assert list(listed(cli)) == left
     cli("brands", "remove", "borea")
     assert listed(cli) == {}
+
+
+def test_two_projects_may_track_the_same_names_and_sites(either_database, space, cli, monkeypatch):
+    first, second = two_projects(space())
+    cli("brands", "add", "Acme", "--domain", "a.example", "--own")
+    said = cli("brands", "add", "Acme", "--domain", "a.example,blog.b.example", "--project", "Second")
+    assert "already" not in said.out
+    assert "--domain b.example --project Second" in said.err
+    cli("brands", "exclude", "Acme", "Acme Street", "--project", "Second")
+    assert listed(cli)["Acme"] == {
+        "name": "Acme",
+        "own": True,
+        "domains": ["a.example"],
+        "aliases": [],
+        "exclusions": [],
+    }
+
+    brands.set_category(first, "c.example", "unwanted")
+    brands.set_category(second, "c.example", "news")
+    assert [brands.unwanted_domains(each) for each in (first, second)] == [{"c.example"}, set()]
+
+    monkeypatch.setenv("CITELENS_PROJECT", "Second")
+    assert listed(cli)["Acme"]["exclusions"] == ["Acme Street"]
+    cli("brands", "remove", "Acme")
+    assert listed(cli) == {}
+    assert [brand.name for brand in brands.tracked_brands(first)] == ["Acme"]
+
+
+def test_the_limit_on_brands_is_each_projects_own(space, monkeypatch):
+    monkeypatch.setattr("citelens.store.brands.MAX_BRANDS", 1)
+    first, second = two_projects(space())
+    for context in (first, second):
+        brands.add_brand(context, "Acme", ["a.example"])
+    with pytest.raises(CitelensError, match="A project tracks at most 1 brands"):
+        brands.add_brand(first, "Borea", ["b.example"])
+
+
+def test_a_stale_editor_cannot_change_a_brand_that_was_added_in_its_place(either_database, space):
+    context, _second = two_projects(space())
+    seen = brands.add_brand(context, "Acme", ["a.example"])
+    brands.remove_brand(context, seen.id)
+    again = brands.add_brand(context, "Acme", ["a.example"])
+    with pytest.raises(NotFoundError, match="no longer tracked"):
+        brands.edit_brand(context, seen, aliases=["Other"])
+    assert brands.tracked_brands(context) == [again]

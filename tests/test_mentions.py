@@ -7,12 +7,14 @@ from contextlib import closing
 import pytest
 
 from citelens import clock
-from citelens.analytics.matches import matches as visible_matches
+from citelens.app.brands import find_brand, find_matches
+from citelens.app.context import open_context
 from citelens.demo.simulator import Reply
 from citelens.jobs.retention import apply_retention
+from citelens.model.access import Actor, Role
 from citelens.settings import load_settings
-from citelens.store.brands import find_brand
-from tests.support import PROJECT, ROOT, ask, cited, envelope, store
+from tests.clients import two_projects
+from tests.support import ROOT, ask, cited, envelope, store
 
 pytestmark = pytest.mark.usefixtures("keeping")
 
@@ -314,11 +316,14 @@ def test_answers_that_the_first_release_searched_follow_the_new_rules_unless_era
     assert mention_rate(cli, "ライン株式会社") == 0.5
 
 
-def test_what_matched_leaves_out_other_peoples_private_answers(simulator, space, cli):
+def test_what_matched_leaves_out_other_projects_and_other_peoples_private_answers(simulator, space, cli):
     cli("brands", "add", "Acme", "--domain", "acme.example")
     for author in ("me@x.example", "you@x.example"):
         simulator.script.append(Reply(events=[cited((f"Acme suits {author[:3]}.", ["a.example"]))]))
         ask(space(), f"Is Acme right for {author[:3]}?", author=author)
-    found = visible_matches(space().db, find_brand(space().db, PROJECT, "Acme"), ("me@x.example",))
+    _first, second = two_projects(space())
+    store(space(), [envelope(cited(("Acme is elsewhere.", ["a.example"])), "Acme?")], second.project.id)
+    me = open_context(space(), Actor("me@x.example", Role.MEMBER), None)
+    found = find_matches(me, find_brand(me, "Acme").id)
     assert (found.searched, found.branded_prompts) == (1, ["Is Acme right for me@?"])
     assert [str(example) for example in found.spellings[0].examples] == ["Acme suits me@."]

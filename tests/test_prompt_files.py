@@ -6,11 +6,12 @@ import pytest
 from openpyxl import Workbook
 
 from citelens import UnreadableError
+from citelens.app import prompts
+from citelens.app.opening import open_for_operator
 from citelens.model.monitoring import TaggedPrompt
 from citelens.model.units import text_id
 from citelens.readers.prompt_files import read_prompt_file
-from citelens.store import prompts
-from tests.support import PROJECT
+from tests.clients import two_projects
 
 ROWS = [
     ("おすすめの会計ソフトは？", ["比較", "会計"]),
@@ -128,9 +129,21 @@ def test_duplicates_are_reported_and_their_tags_merged(either_database, cli):
     assert "The sets are: s." in cli("prompts", "list", "--set", "other", status=1).err
 
 
-def test_an_edited_prompt_is_new_and_the_old_one_keeps_its_tags(either_database, space):
-    database = space().db
-    prompts.save_set(database, PROJECT, "s", [TaggedPrompt("Old", ["t"])])
-    assert prompts.save_set(database, PROJECT, "s", [TaggedPrompt("New", ["t"])], replace=True) == 1
-    assert [each.text for each in prompts.prompts_in(database, PROJECT, 1)] == ["New"]
-    assert prompts.prompts_by_tag(database, PROJECT) == {"t": {text_id("Old"), text_id("New")}}
+def test_an_edited_prompt_is_new_and_the_old_one_keeps_its_tags(either_database):
+    context, old, new = open_for_operator(None), [TaggedPrompt("Old", ["t"])], [TaggedPrompt("New", ["t"])]
+    set_id = prompts.add_prompts(context, "s", old).set_id
+    prompts.edit_set(context, set_id, shown=old, edited=new)
+    assert prompts.prompts_in(context, set_id) == new
+    assert prompts.prompts_by_tag(context) == {"t": {text_id("Old"), text_id("New")}}
+
+
+def test_two_projects_may_have_a_set_of_one_name_with_the_same_prompts(either_database, space, cli):
+    first, second = two_projects(space())
+    for project in ("default", "Second"):
+        Path("p.csv").write_text(f"prompt,tags\nOne,{project}\n")
+        assert "Added 1" in cli("prompts", "add", "p.csv", "--set", "s", "--project", project).out
+    assert list(prompts.prompts_by_tag(second)) == ["Second"]
+    cli("prompts", "remove", "s", "--yes")
+    assert prompts.list_sets(first) == []
+    assert "The sets are: –." in cli("prompts", "list", "--set", "s", status=1).err
+    assert cli("prompts", "list", "--set", "s", "--project", "Second").out == "One [Second]\n"

@@ -7,9 +7,11 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from citelens.app import prompts
+from citelens.app.opening import open_for_operator
 from citelens.jobs import runs
 from citelens.model.monitoring import TaggedPrompt
-from citelens.store import prompts
+from citelens.store.runs import progress_of
 from tests.support import PROJECT
 from tests.test_prompt_files import workbook
 
@@ -139,16 +141,18 @@ def test_a_merged_cell_tags_each_of_its_rows(cli):
 
 def test_deleting_a_set_stops_its_run_after_a_warning(simulator, either_database, keeping, space, cli):
     add(cli, "p.txt", listed("", QUESTIONS))
-    run = runs.start_run(space(), prompts.find_set(space().db, PROJECT, "s"), ["gemini-3.8-flash"], 1, "local")
+    run = runs.start_run(
+        space(), PROJECT, prompts.find_set(open_for_operator(None), "s"), ["gemini-3.8-flash"], 1, "local"
+    ).id
     assert "will be stopped" in cli("prompts", "remove", "s", status=1).err
-    assert runs.progress_of(space().db, run).run.state == "running"
+    assert progress_of(space().db, run).run.state == "running"
     assert "will be stopped" in cli("prompts", "remove", "s", "--yes").err
-    assert runs.progress_of(space().db, run).run.state == "cancelled"
+    assert progress_of(space().db, run).run.state == "cancelled"
     assert json.loads(cli("prompts", "list", "--json").out) == []
 
 
-def test_an_edit_from_a_stale_tab_keeps_what_others_changed(space):
-    database, (one, two, three, four) = space().db, map(TaggedPrompt, "1234")
-    prompts.save_set(database, PROJECT, "s", [one, three], replace=True)
-    prompts.edit_set(database, PROJECT, "s", shown=[one, two], edited=[one, two, four])
-    assert prompts.prompts_in(database, PROJECT, 1) == [one, four, three]
+def test_an_edit_from_a_stale_tab_keeps_what_others_changed():
+    context, (one, two, three, four) = open_for_operator(None), map(TaggedPrompt, "1234")
+    set_id = prompts.add_prompts(context, "s", [one, three]).set_id
+    prompts.edit_set(context, set_id, shown=[one, two], edited=[one, two, four])
+    assert prompts.prompts_in(context, set_id) == [one, four, three]

@@ -75,7 +75,7 @@ def test_brands_are_added_checked_edited_and_removed(keeping, space, cli, serve,
         "exclusions": ["ZOOM", "zoom in"],
     }
 
-    # Removal asks first. A stale editor neither revives the brand nor changes the one that took its id.
+    # Removal asks first. A stale editor neither revives the brand nor changes the next one.
     press(stale, "Zoom")
     press(go(page, "brands"), "Zoom")
     press(page, "Stop tracking")
@@ -85,7 +85,7 @@ def test_brands_are_added_checked_edited_and_removed(keeping, space, cli, serve,
     cli("brands", "add", "Borea", "--domain", "borea.example")
     field(stale, "Aliases").fill("Other")
     press(stale, "Save")
-    expect(stale.get_by_text("has been removed or replaced meanwhile")).to_be_visible()
+    expect(stale.get_by_text("This brand is no longer tracked")).to_be_visible()
     assert listed() == {"Borea": {"own": False, "domains": ["borea.example"], "aliases": [], "exclusions": []}}
 
     # A stale tab removes the category that was clicked, wherever its row is by now.
