@@ -18,7 +18,7 @@ from sqlalchemy import func, select
 from benchmarks.data import PROJECT, workspace_at
 from benchmarks.timing import command, seconds, table
 from citelens import clock
-from citelens.demo import world
+from citelens.demo import markets
 from citelens.jobs import presence, runs
 from citelens.model.monitoring import TaggedPrompt
 from citelens.model.runs import RunState, SlotState
@@ -46,8 +46,8 @@ def _provider(latency):
 def _with_brands(home, size):
     workspace = workspace_at(home)
     set_preferences(workspace.db, monthly_cap=10**6, daily_cap=10**6)
-    for site in world.BRANDS:
-        brands.save_brand(workspace.db, PROJECT, site.name, [site.domain], own=site is world.OWN)
+    for site in markets.BRANDS:
+        brands.save_brand(workspace.db, PROJECT, site.name, [site.domain], own=site is markets.OWN)
     asked = [TaggedPrompt(f"Which accounting app is best for business number {number}?") for number in range(size)]
     prompts.save_set(workspace.db, PROJECT, "set", asked)
     workspace.db.engine.dispose()
