@@ -9,8 +9,9 @@ from benchmarks.data import workspace_of
 from benchmarks.timing import by_size, ms, side_by_side
 from citelens import clock
 from citelens.analytics.citations import Citations
-from citelens.analytics.selection import Scope, Selection
+from citelens.analytics.selection import Scope
 from citelens.analytics.snapshot import Snapshot
+from citelens.model.selection import Selection
 
 # What PostgreSQL is asked is the easier question: a plain count, where ours weighs each prompt the same.
 COUNT = "SELECT domain, count(*) FROM citelens_benchmark WHERE at >= %s GROUP BY domain ORDER BY 2 DESC LIMIT 25"

@@ -12,12 +12,12 @@ from citelens import CitelensError, clock
 from citelens.analytics import month_files
 from citelens.analytics.citations import Citations
 from citelens.analytics.context import gaps, profile
-from citelens.analytics.selection import Selection
-from citelens.analytics.snapshot import Snapshot
 from citelens.app.deleting import delete_answer
 from citelens.demo.simulator import Reply, fault
+from citelens.jobs.analysis import current_snapshot
 from citelens.jobs.retention import apply_retention
-from citelens.model.access import Role
+from citelens.model.access import Role, Viewpoint
+from citelens.model.selection import Selection
 from citelens.model.units import text_id
 from citelens.store import brands
 from citelens.store.tables import CALL
@@ -25,6 +25,7 @@ from citelens.text.domains import parse_site
 from tests.support import PROJECT, ask, cited, envelope, store
 
 pytestmark = pytest.mark.usefixtures("keeping")
+EVERYONE = Viewpoint(PROJECT, sees_every_author=True)
 
 
 def citing(*sites, text="A claim.", **more):
@@ -160,14 +161,14 @@ def test_a_lost_or_damaged_snapshot_rebuilds_itself(space, cli, damage):
     cli("brands", "add", "Acme", "--domain", "a.example")
     store(space(), [citing("a.example"), citing("b.example", time="2026-01-01")])
     before = share(cli), share(cli, "--by", "brand")
-    damage(space().home / "snapshot")
+    damage(space().home / "snapshot" / f"project-{PROJECT}")
     assert (share(cli), share(cli, "--by", "brand")) == before
 
 
 def test_a_rebuild_reports_its_progress(space):
     store(space(), [citing("a.example", time=f"2026-11-{day}") for day in (10, 11, 12)])
     steps = []
-    Snapshot(space(), lambda done, total: steps.append(done / total))
+    current_snapshot(space(), PROJECT, lambda done, total: steps.append(done / total))
     assert steps == sorted(steps)
     assert (len(steps) > 3, steps[-1]) == (True, 1)
 
@@ -178,9 +179,9 @@ def test_a_model_change_is_marked_where_it_happened(space):
         space(),
         [envelope(cited(("A.", ["a.example"]), model=model), time=f"2026-11-0{day}") for day, model in models.items()],
     )
-    trend = Citations(Snapshot(space()), Selection(date(2026, 11, 2), date(2026, 11, 4)), "domain").trend(
-        ["a.example"], "day"
-    )
+    trend = Citations(
+        current_snapshot(space(), PROJECT), Selection(date(2026, 11, 2), date(2026, 11, 4)), "domain", EVERYONE
+    ).trend(["a.example"], "day")
     assert trend.new_models == [[], ["gemini-3.8-flash"], []]
 
 
@@ -196,7 +197,7 @@ def test_gaps_and_a_brands_profile(space):
     store(
         workspace, [envelope(ours, "won"), citing("them.example", prompt="gap"), citing("x.example", prompt="neither")]
     )
-    scope = Citations(Snapshot(workspace), Selection(), "brand")
+    scope = Citations(current_snapshot(workspace, PROJECT), Selection(), "brand", EVERYONE)
     assert [(gap.prompt, gap.rivals) for gap in gaps(scope.by_prompt(), {"Us"})] == [(text_id("gap"), {"Them": 1})]
     found = profile(scope, "Us")
     assert ([each.text for each in found.sentences], found.forms, found.with_figures) == (

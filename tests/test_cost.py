@@ -17,7 +17,6 @@ import citelens
 from citelens import clock
 from citelens.analytics import planner
 from citelens.analytics.forecast import month_forecast
-from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import DIMENSIONS, Spending, unusual_days
 from citelens.app import deleting
@@ -25,6 +24,7 @@ from citelens.demo.simulator import Reply
 from citelens.errors import OverBudgetError
 from citelens.model.access import Role
 from citelens.model.cost import Spent
+from citelens.model.selection import Selection
 from citelens.pricing.money import Currency
 from citelens.pricing.prices import Override, PriceList
 from citelens.store import budget

@@ -10,10 +10,11 @@ import duckdb
 import pytest
 
 from citelens import clock
-from citelens.analytics.selection import Scope, Selection
+from citelens.analytics.selection import Scope
 from citelens.analytics.snapshot import Snapshot
 from citelens.jobs import alerts
 from citelens.jobs.retention import apply_retention
+from citelens.model.selection import Selection
 from citelens.store.alerts import recent_alerts
 from tests import naive
 from tests.support import PROJECT, cited, envelope, store

@@ -8,10 +8,10 @@ import pytest
 
 from citelens import clock
 from citelens.analytics.forecast import month_forecast
-from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending
 from citelens.model.monitoring import Schedule, TaggedPrompt
+from citelens.model.selection import Selection
 from citelens.pricing.prices import Override
 from citelens.store import prompts
 from citelens.store.ledger import reprice

@@ -11,9 +11,9 @@ from citelens import Answer, Segment, Source, clock
 from citelens.analytics.citations import Citations
 from citelens.analytics.comparison import Comparison
 from citelens.analytics.intervals import level_interval
-from citelens.analytics.selection import Selection, bucket_last
 from citelens.analytics.snapshot import Snapshot
 from citelens.model.monitoring import TaggedPrompt
+from citelens.model.selection import Selection, bucket_last
 from citelens.model.units import text_id
 from citelens.store import brands, prompts
 from citelens.store.preferences import set_preferences

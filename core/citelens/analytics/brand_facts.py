@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from citelens.analytics import duck, findings, sites
+from citelens.analytics import duck, sites
 from citelens.analytics.duck import json_rows, parquet
 from citelens.analytics.month_files import FILTERED_BY
 from citelens.model.monitoring import Brand
+from citelens.store import findings
 from citelens.store.database import Database
 from citelens.store.prompts import prompt_texts
 from citelens.text.mentions import Scanner, names_behind, names_of
@@ -40,7 +41,7 @@ _FACTS = """
     ORDER BY name, cell"""
 
 
-def _mention_rules(database: Database, brands: Sequence[Brand]) -> dict[str, str]:
+def _mention_rules(scans: dict[int, set[str]], brands: Sequence[Brand]) -> dict[str, str]:
     """Each brand's terms, and what to make of the answers whose scan lacked some of them.
 
     One that still has its text waits to be searched again. An erased one keeps what older terms for the same names
@@ -48,7 +49,7 @@ def _mention_rules(database: Database, brands: Sequence[Brand]) -> dict[str, str
     """
     terms = {brand.name: names_of(brand).keys() for brand in brands}
     outdated, older_terms = [], []
-    for scan_id, scanned in findings.scans(database).items():
+    for scan_id, scanned in scans.items():
         by_name = defaultdict(list)
         for term in scanned:
             for name in names_behind(term):
@@ -66,10 +67,14 @@ def _mention_rules(database: Database, brands: Sequence[Brand]) -> dict[str, str
     }
 
 
-def write_brand_facts(database: Database, brands: Sequence[Brand], files: dict[str, Path]) -> None:
+def write_brand_facts(database: Database, brands: Sequence[Brand], files: dict[str, Path]) -> list[int]:
+    """Gives the scans of the answers that still have their text, by which a new name is known to need a search."""
     calls, citations = parquet([files["calls"]]), parquet([files["citations"]])
     with duck.cursor() as cursor:
-        matched, rules = sites.brand_citations(cursor, brands, citations), _mention_rules(database, brands)
+        has_text = f"SELECT scan_id, bool_or(removed ISNULL) FROM {calls} WHERE scan_id NOTNULL GROUP BY 1"
+        scans = dict(cursor.execute(has_text).fetchall())
+        matched = sites.brand_citations(cursor, brands, citations)
+        rules = _mention_rules(findings.scans(database, scans), brands)
         facts = _FACTS.format(calls=calls, matched=matched, filtered_by=FILTERED_BY, **rules)
         duck.write(cursor, facts, files["brands"])
 
@@ -77,3 +82,4 @@ def write_brand_facts(database: Database, brands: Sequence[Brand], files: dict[s
         texts, scanner = prompt_texts(database, [prompt for (prompt,) in used]), Scanner(brands)
         branded = [{"prompt": prompt} for prompt, text in texts.items() if scanner.is_branded(text)]
         duck.write(cursor, f"FROM {json_rows(branded, prompt='BIGINT')}", files["branded"])
+    return [scan_id for scan_id, is_searchable in scans.items() if is_searchable]

@@ -9,7 +9,7 @@ from datetime import date
 from functools import cached_property
 from itertools import pairwise
 from statistics import median_low
-from typing import Literal
+from typing import Literal, Self
 from unicodedata import normalize
 
 from msgspec import Struct
@@ -17,10 +17,13 @@ from msgspec import Struct
 from citelens import clock
 from citelens.analytics.duck import limit_to, literal, literals
 from citelens.analytics.intervals import level_interval
-from citelens.analytics.selection import NO_PROMPT, Grain, Period, Scope, Selection, bucket_start
+from citelens.analytics.selection import Scope
 from citelens.analytics.sites import tracked_parts
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.sums import BRAND_ONLY_COLUMNS, CITATION_COLUMNS
+from citelens.model.access import Viewpoint
+from citelens.model.calls import NO_PROMPT
+from citelens.model.selection import Grain, Period, Selection, bucket_start
 from citelens.store.calls import QUARTER
 
 By = Literal["brand", "domain"]
@@ -101,13 +104,14 @@ def _weighted_table(name: str, cells: str, prompt_columns: str) -> str:
 
 
 class Citations(Scope):
-    def __init__(
-        self, snapshot: Snapshot, selection: Selection, by: By, authors: tuple[str, ...] | None = None
-    ) -> None:
-        super().__init__(snapshot, selection, authors)
+    def __init__(self, snapshot: Snapshot, selection: Selection, by: By, viewpoint: Viewpoint) -> None:
+        super().__init__(snapshot, selection, viewpoint)
         self.by = by
         self.facts = "$brand_sums" if by == "brand" else "$citation_sums"
         self.hides_branded = selection.branded == "exclude" or (selection.branded == "auto" and by == "brand")
+
+    def reselect(self, selection: Selection) -> Self:
+        return type(self)(self.snapshot, selection, self.by, self.viewpoint)
 
     def answers(self, span: tuple[int, int] | None = None) -> str:
         """A condition on `$calls`: the answers that count."""

@@ -13,7 +13,8 @@ from msgspec import Struct
 from citelens.analytics.citations import DIGITS, Citations
 from citelens.analytics.duck import limit_to, literals
 from citelens.analytics.intervals import ALPHA, Change, alpha_shares, paired_change
-from citelens.analytics.selection import NO_PROMPT, Selection
+from citelens.model.calls import NO_PROMPT
+from citelens.model.selection import Selection
 
 # A served model's part of its engine's answers must move by this much to be worth a remark.
 _NOTABLE_SHIFT = 0.2

@@ -11,12 +11,9 @@ from msgspec import Struct
 
 from citelens.analytics.citations import Citations, Standing
 from citelens.analytics.duck import limit_to, literal, literals
-from citelens.analytics.findings import outdated_scans
 from citelens.analytics.measures import cited_domain
-from citelens.model.access import Viewpoint
 from citelens.model.answer import Source
-from citelens.model.projects import TODO_PROJECT
-from citelens.store import calls, history
+from citelens.store import calls, findings, history
 from citelens.text.domains import Site, parse_site, site_holds
 from citelens.text.layout import Form, lay_out, quote_segments
 from citelens.text.mentions import Scanner
@@ -67,7 +64,9 @@ class Profile(Struct):
 
 
 def left_out(scope: Citations) -> LeftOut:
-    outdated = outdated_scans(scope.database, Scanner(scope.snapshot.brands))
+    terms = Scanner(scope.snapshot.brands).terms
+    in_use = {scan_id for month in scope.snapshot.manifest.months.values() for scan_id in month.scans}
+    outdated = [each for each, had in findings.scans(scope.database, in_use).items() if not had.issuperset(terms)]
     conditions = (
         "status IN ('failed', 'unknown')",
         "status = 'blocked'",
@@ -114,7 +113,7 @@ def profile(scope: Citations, name: str, limit: int | None = 15) -> Profile:
     sample = history.calls_by_id(
         scope.database,
         [call_id for (call_id,) in latest],
-        Viewpoint(TODO_PROJECT, scope.authors or (), scope.authors is None),
+        scope.viewpoint,
     )
     sample = [call for call in sample if call.text is not None]
     within = f"{scope.where()} AND id IN (SELECT id FROM citing)"
@@ -122,7 +121,7 @@ def profile(scope: Citations, name: str, limit: int | None = 15) -> Profile:
     top = f"{ranked} {limit_to(limit)}"
     # Domains count for everyone, but a full address tells what a private answer was about.
     own_trials = f"SELECT id FROM $calls WHERE origin = 'playground' AND {scope.visible}"
-    readable = "true" if scope.authors is None else f"(origin <> 'playground' OR id IN ({own_trials}))"
+    readable = "true" if scope.viewpoint.sees_every_author else f"(origin <> 'playground' OR id IN ({own_trials}))"
     pages = scope.rows(f"""
         SELECT page, count(*), any_value(name) FROM $citations JOIN cells USING (cell)
         WHERE {scope.where()} AND name IN ({domains}) AND page NOTNULL AND {readable}

@@ -12,9 +12,9 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from citelens import clock
-from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import LIST_COST, Spending
+from citelens.model.selection import Selection
 from citelens.store.tables import CALL
 
 LIVE_ORIGINS, IMPORTED = ("playground", "monitor"), ("import",)

@@ -12,7 +12,6 @@ from citelens.analytics.coverage import LIVE_ORIGINS, History, import_history, l
 from citelens.analytics.duck import literals
 from citelens.analytics.intervals import t_quantile
 from citelens.analytics.replay import Expected, replay
-from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending
 from citelens.engines import connection_name
@@ -20,6 +19,7 @@ from citelens.model.cost import Course, Forecast, Spent
 from citelens.model.engines import split_model
 from citelens.model.monitoring import Schedule
 from citelens.model.projects import TODO_PROJECT
+from citelens.model.selection import Selection
 from citelens.pricing.estimate import assumed, expected_price
 from citelens.pricing.prices import PriceList
 from citelens.store.estimates import typical_call

@@ -10,9 +10,9 @@ from sqlalchemy import select
 
 from citelens import clock
 from citelens.analytics.coverage import History, later_in_the_day
-from citelens.analytics.selection import Selection
 from citelens.analytics.spend import UNKNOWN, Spending
 from citelens.model.answer import Answer
+from citelens.model.selection import Selection
 from citelens.pricing.estimate import assumed
 from citelens.pricing.prices import Price, PriceList
 from citelens.store.calls import unpack

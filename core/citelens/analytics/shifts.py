@@ -8,9 +8,10 @@ from msgspec import Struct
 from citelens.analytics.citations import Citations
 from citelens.analytics.comparison import Comparison
 from citelens.analytics.intervals import ALPHA, paired_change
-from citelens.analytics.selection import Selection
 from citelens.analytics.snapshot import Snapshot
+from citelens.model.access import Viewpoint
 from citelens.model.monitoring import AlertKind
+from citelens.model.selection import Selection
 from citelens.store.calls import QUARTER
 from citelens.text.domains import parse_site
 
@@ -73,6 +74,7 @@ def _of_searches(recent: Citations, baseline: Selection) -> Iterator[Shift]:
         yield Shift(AlertKind.SEARCHES, "all", {"before": before / prompts, "now": after / prompts})
 
 
-def find_shifts(snapshot: Snapshot, recent: Selection, baseline: Selection) -> list[Shift]:
-    brands, domains = Citations(snapshot, recent, "brand"), Citations(snapshot, recent, "domain")
+def find_shifts(snapshot: Snapshot, project_id: int, recent: Selection, baseline: Selection) -> list[Shift]:
+    shared = Viewpoint(project_id)
+    brands, domains = Citations(snapshot, recent, "brand", shared), Citations(snapshot, recent, "domain", shared)
     return [*_of_brands(brands, baseline), *_new_domains(domains, baseline), *_of_searches(domains, baseline)]

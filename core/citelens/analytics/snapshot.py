@@ -1,71 +1,92 @@
-"""A disposable Parquet copy of the database for analytics, kept current one day at a time."""
+"""Disposable Parquet copies of the database, which analytics read. `analytics.refreshing` writes them.
 
-import os
-import secrets
+Each project has a snapshot of its own, with its citations and brands, so that no project waits for another. The
+*ledger* is one more: what every project's calls cost, together, because free searches are shared out among them all.
+"""
+
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import cache
-from itertools import count
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import duckdb
 import msgspec
-from filelock import BaseFileLock, FileLock
-from sqlalchemy import select
 
 from citelens import clock
-from citelens.analytics import duck, month_files, sums
-from citelens.analytics.brand_facts import write_brand_facts
-from citelens.analytics.findings import Progress
-from citelens.errors import SnapshotGoneError, StorageError
+from citelens.analytics import duck, sums
+from citelens.errors import SnapshotGoneError
 from citelens.i18n import _
 from citelens.model.monitoring import Brand
-from citelens.model.projects import TODO_PROJECT
 from citelens.model.units import text_id
+from citelens.store import scrubs, snapshot_rows
 from citelens.store.brands import tracked_brands
-from citelens.store.tables import DAY_REVISION
 from citelens.text.mentions import mention_rules
 from citelens.workspace import Workspace
 
-T = TypeVar("T")
 # Raise it whenever the files' columns change; the old ones are then rebuilt.
-FORMAT = 2
-# Stands first in every snapshot, so that an empty workspace has files to query.
-_EMPTY_MONTH = "1900-01"
-_GRACE_SECONDS = 120
-TABLES = ("calls", "citations", "queries", "call_sums", "citation_sums")
+FORMAT = 3
+# Stands first in every snapshot, so that one with no calls has files to query.
+EMPTY_MONTH = "1900-01"
+LEDGER_TABLES = ("calls", "call_sums")
+PROJECT_TABLES = (*LEDGER_TABLES, "citations", "queries", "citation_sums")
 BRAND_TABLES = ("brands", "branded", "brand_sums")
+# With more new calls than this, a refresh is worth a progress bar, and the old figures are not worth showing.
+MANY_CALLS = 5_000
+
+Revisions = dict[str, dict[int, str]]  # by Pacific day and project
 
 
-class _File(msgspec.Struct):
+class File(msgspec.Struct):
     name: str
-    stamp: tuple[int, int]
+    stamp: tuple[int, int]  # its size and time, by which most damage is noticed
 
 
-class _Month(msgspec.Struct):
-    revisions: dict[str, str] = {}
-    files: dict[str, _File] = {}
+class Month(msgspec.Struct):
+    revisions: Revisions = {}
+    files: dict[str, File] = {}  # by table
     brand_rules: int = 0
+    scans: list[int] = []  # of the answers that still have their text
 
 
-class _Manifest(msgspec.Struct):
+class Manifest(msgspec.Struct):
+    """Replaced whole, once all the files that it names are written."""
+
     format: int = FORMAT
-    months: dict[str, _Month] = {}
+    months: dict[str, Month] = {}
+    # As they were just before the database was read:
+    read_at: float = 0  # this machine's clock
+    last_call_id: int = 0
+    erasure_mark: str | None = None
 
     def file_names(self) -> list[str]:
         return [file.name for month in self.months.values() for file in month.files.values()]
 
 
+def root_folder(workspace: Workspace) -> Path:
+    return workspace.home / "snapshot"
+
+
+def folder_of(workspace: Workspace, project_id: int | None) -> Path:
+    return root_folder(workspace) / ("ledger" if project_id is None else f"project-{project_id}")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        manifest = msgspec.json.decode((folder / "manifest.json").read_bytes(), type=Manifest)
+    except (OSError, ValueError):
+        return Manifest()
+    return manifest if manifest.format == FORMAT else Manifest()
+
+
 @cache
-def _first_day(month: str) -> date:
+def first_day(month: str) -> date:
     return date.fromisoformat(f"{month}-01")
 
 
-def _stamp(path: Path) -> tuple[int, int]:
+def stamp(path: Path) -> tuple[int, int]:
     try:
         status = path.stat()
     except OSError:
@@ -73,7 +94,7 @@ def _stamp(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _remove_unreadable(paths: Iterable[Path]) -> bool:
+def remove_unreadable(paths: Iterable[Path]) -> bool:
     """Reads each file through, and removes those that fail, for the next refresh to write again. True if any did."""
     failed = False
     for path in paths:
@@ -89,158 +110,119 @@ def _remove_unreadable(paths: Iterable[Path]) -> bool:
     return failed
 
 
-class Snapshot:
-    """The files of one moment, to which it keeps: a later refresh writes new ones beside them.
+def gone() -> SnapshotGoneError:
+    return SnapshotGoneError(_("The data changed while these figures were being worked out. Try again."))
 
-    If its files go, as they do at once after an erasure, queries raise `SnapshotGoneError`. Whatever was worked out
-    from it must then be worked out again, because figures from two moments do not add up.
+
+class Snapshot:
+    """The files of one moment, and how they compare with the database when this was made. Making one is quick.
+
+    It keeps to its files: a later refresh writes new ones beside them. If they go, as they do at once after an
+    erasure, queries raise `SnapshotGoneError`. Whatever was worked out from it must then be worked out again,
+    because figures from two moments do not add up.
     """
 
-    def __init__(self, workspace: Workspace, progress: Progress | None = None, *, with_brands: bool = True) -> None:
+    def __init__(self, workspace: Workspace, project_id: int | None) -> None:
+        """With no project, it is the ledger."""
         self.workspace = workspace
-        self.folder = workspace.home / "snapshot"
-        self.brands: Sequence[Brand] = tracked_brands(workspace.db, TODO_PROJECT) if with_brands else ()
+        self.project_id = project_id
+        self.folder = folder_of(workspace, project_id)
+        self.tables = LEDGER_TABLES if project_id is None else PROJECT_TABLES
+        self.opened_at = time.time()
+        self.manifest = read_manifest(self.folder)
+        # In this order, whatever is committed meanwhile only makes the snapshot look older than it is.
+        self.erasure_mark = scrubs.marks(workspace.db)[0]
+        self.brands: Sequence[Brand] = () if project_id is None else tracked_brands(workspace.db, project_id)
+        self.revisions: dict[str, Revisions] = defaultdict(dict, {EMPTY_MONTH: {}})
+        for project, day, revision in snapshot_rows.day_revisions(workspace.db, project_id):
+            self.revisions[day[:7]].setdefault(day, {})[project] = revision
+        self.sound_months = {key: month for key, month in self.manifest.months.items() if self._is_sound(key, month)}
+
+    @cached_property
+    def brand_rules(self) -> int:
         by_name = sorted(self.brands, key=lambda brand: brand.name)
-        described = [(brand.name, brand.sites) for brand in by_name], mention_rules(by_name)
-        self._rules = text_id(repr(described)) if with_brands else None
-        self._progress = progress
-        self._manifest = self._read_manifest()
-        if self._work():
-            self._refresh()
+        return text_id(repr(([(brand.name, brand.sites) for brand in by_name], mention_rules(by_name))))
+
+    def _has_files(self, month: Month, tables: Sequence[str]) -> bool:
+        files = [month.files.get(table) for table in tables]
+        return all(file and file.stamp == stamp(self.folder / file.name) for file in files)
+
+    def _is_sound(self, key: str, month: Month) -> bool:
+        """A day that the database has never had means another database, as after a restore."""
+        wanted = self.revisions.get(key)
+        return (
+            wanted is not None
+            and all(projects.keys() <= wanted.get(day, {}).keys() for day, projects in month.revisions.items())
+            and self._has_files(month, self.tables)
+        )
+
+    @cached_property
+    def stale_days(self) -> dict[str, dict[date, list[int]]]:
+        """For each month whose calls must be written again: the days to read, and the projects whose they are."""
+        stale = {}
+        for key, wanted in self.revisions.items():
+            had = self.sound_months[key].revisions if key in self.sound_months else {}
+            if had != wanted or key not in self.sound_months:
+                stale[key] = {
+                    date.fromisoformat(day): [each for each in now if had.get(day, {}).get(each) != now[each]]
+                    for day, now in sorted(wanted.items())
+                    if had.get(day) != now
+                }
+        return stale
+
+    @cached_property
+    def months_with_old_brands(self) -> list[str]:
+        return [
+            key
+            for key, month in self.sound_months.items()
+            if self.project_id is not None
+            and (month.brand_rules != self.brand_rules or not self._has_files(month, BRAND_TABLES))
+        ]
 
     @property
+    def _is_whole(self) -> bool:
+        """Every file that the last refresh left is there, and is for today's brands."""
+        is_intact = EMPTY_MONTH in self.sound_months and len(self.sound_months) == len(self.manifest.months)
+        return is_intact and not self.months_with_old_brands
+
+    @property
+    def is_current(self) -> bool:
+        return self._is_whole and not self.stale_days
+
+    @property
+    def may_be_shown(self) -> bool:
+        """It is current, or is true of an earlier moment and holds nothing that has since been erased."""
+        return self.is_current or (self._is_whole and self.manifest.erasure_mark == self.erasure_mark)
+
+    def is_complete_as_of(self, moment: float) -> bool:
+        """While a run keeps adding answers no snapshot is current for long, but one can have all that came before."""
+        return self.is_current or (self.may_be_shown and moment <= self.manifest.read_at <= time.time())
+
+    def lacks_many_calls_of(self, project_id: int) -> bool:
+        if not (days := [day for stale in self.stale_days.values() for day in stale]):
+            return False
+        last = self.manifest.last_call_id
+        return snapshot_rows.count_calls_after(self.workspace.db, project_id, last, days, most=MANY_CALLS) == MANY_CALLS
+
+    @cached_property
     def version(self) -> int:
         """Differs whenever any figure may."""
         # Which brands are ours is in no file, and decides verdicts.
-        return text_id(repr((self._manifest.file_names(), [(brand.name, brand.own) for brand in self.brands])))
-
-    def read(self, compute: Callable[["Snapshot"], T]) -> T:
-        """Works something out from one version: this one, or the latest if this one's files go meanwhile."""
-        try:
-            return compute(self)
-        except SnapshotGoneError:
-            # Nobody can sweep while the lock is held, so once more is enough.
-            with self._locked():
-                return compute(Snapshot(self.workspace, with_brands=self._rules is not None))
+        return text_id(repr((self.manifest.file_names(), self.brands)))
 
     def check_files(self) -> None:
         """After a query has failed: raises `SnapshotGoneError` if the files are to blame."""
-        if _remove_unreadable(self.folder / name for name in self._manifest.file_names()):
-            raise SnapshotGoneError(_("The data changed while these figures were being worked out. Try again."))
+        if remove_unreadable(self.folder / name for name in self.manifest.file_names()):
+            raise gone()
 
-    def table(self, name: str, cuts: Sequence[int]) -> str:
-        """SQL for the table's files, from the first of the cuts to the last. No row that is a sum lies across one."""
-        first, last = (f"{clock.billing_day(min(max(at, 0), 2**44)):%Y-%m}" for at in (min(cuts), max(cuts)))
+    def table(self, name: str, boundaries: Sequence[int]) -> str:
+        """SQL for the table's files, from the first of these times to the last. No summed row lies across one."""
+        first, last = (
+            f"{clock.billing_day(min(max(at, 0), 2**44)):%Y-%m}" for at in (min(boundaries), max(boundaries))
+        )
         paths = []
-        for key in [key for key in sorted(self._manifest.months) if first <= key <= last] or [_EMPTY_MONTH]:
-            start, end = sums.middle_of(_first_day(key))
-            table = sums.SOURCES.get(name, name) if any(start < cut < end for cut in cuts) else name
-            paths.append(f"{self.folder}/{self._manifest.months[key].files[table].name}")
+        for key in [key for key in sorted(self.manifest.months) if first <= key <= last] or [EMPTY_MONTH]:
+            start, end = sums.middle_of(first_day(key))
+            table = sums.SOURCES.get(name, name) if any(start < at < end for at in boundaries) else name
+            paths.append(f"{self.folder}/{self.manifest.months[key].files[table].name}")
         return duck.parquet(paths)
-
-    def remove_old_files(self, *, grace: float = _GRACE_SECONDS) -> bool:
-        """True if none is left but the current ones."""
-        with self._locked():
-            return self._sweep(self._read_manifest(), grace)
-
-    def _locked(self) -> BaseFileLock:
-        """Held to write or remove files. A thread that holds it can take it again."""
-        return FileLock(self.folder / "lock", is_singleton=True)
-
-    def _read_manifest(self) -> _Manifest:
-        try:
-            manifest = msgspec.json.decode((self.folder / "manifest.json").read_bytes(), type=_Manifest)
-        except (OSError, ValueError):
-            return _Manifest()
-        return manifest if manifest.format == FORMAT else _Manifest()
-
-    def _is_sound(self, month: _Month, tables: Sequence[str]) -> bool:
-        files = [month.files.get(table) for table in tables]
-        return all(file and file.stamp == _stamp(self.folder / file.name) for file in files)
-
-    def _work(self) -> dict[str, tuple[dict[str, str], list[str]]]:
-        """For each month that is not current: its revisions, and the days to read again.
-
-        Revisions are read before the days are, so a commit in between only causes another refresh.
-        """
-        wanted: dict[str, dict[str, str]] = defaultdict(dict, {_EMPTY_MONTH: {}})
-        for day, revision in self.workspace.db.rows(select(DAY_REVISION.c.day, DAY_REVISION.c.revision)):
-            wanted[day[:7]][day] = revision
-        months = self._manifest.months
-        for key, month in list(months.items()):
-            if key not in wanted or month.revisions.keys() - wanted[key].keys() or not self._is_sound(month, TABLES):
-                del months[key]
-        work = {}
-        for key, revisions in wanted.items():
-            month = months.get(key, _Month())
-            days = sorted(day for day, revision in revisions.items() if month.revisions.get(day) != revision)
-            has_brands = self._rules is None or (
-                month.brand_rules == self._rules and self._is_sound(month, BRAND_TABLES)
-            )
-            if days or key not in months or not has_brands:
-                work[key] = revisions, days
-        return work
-
-    def _refresh(self) -> None:
-        try:
-            self.folder.mkdir(mode=0o700, exist_ok=True)
-            with self._locked():
-                self._manifest = self._read_manifest()
-                work = self._work()
-                total, done = sum(len(days) + 1 for _revisions, days in work.values()), count(1)
-
-                def step() -> None:
-                    if self._progress:
-                        self._progress(next(done), total)
-
-                for key, (revisions, days) in sorted(work.items()):
-                    try:
-                        self._write_month(key, revisions, days, step)
-                    except duckdb.Error:
-                        old = self._manifest.months.pop(key, _Month())
-                        if not _remove_unreadable(self.folder / file.name for file in old.files.values()):
-                            raise
-                        self._write_month(key, revisions, sorted(revisions), lambda: None)
-                    step()
-                self._sweep(self._manifest, _GRACE_SECONDS)
-        except (OSError, duckdb.IOException) as error:
-            raise StorageError(
-                _("Cannot write the analytics snapshot in {path}; check the disk's free space.", path=self.folder)
-            ) from error
-
-    def _write_month(self, key: str, revisions: dict[str, str], days: list[str], step: Callable[[], None]) -> None:
-        old = self._manifest.months.get(key)
-        paths = {table: self.folder / file.name for table, file in old.files.items()} if old else {}
-        before = set(paths.values())
-
-        def fresh(tables: Sequence[str]) -> dict[str, Path]:
-            return {table: self.folder / f"{key}-{table}-{secrets.token_hex(6)}.parquet" for table in tables}
-
-        if days or not old:
-            kept, paths = paths, fresh(TABLES)
-            month_files.write_month(self.workspace.db, [date.fromisoformat(day) for day in days], kept, paths, step)
-        if self._rules is not None:
-            paths |= fresh(BRAND_TABLES)
-            write_brand_facts(self.workspace.db, self.brands, paths)
-        for table in sums.SOURCES:
-            if table in paths and paths[table] not in before:
-                sums.write_sums(table, _first_day(key), paths)
-        files = {table: _File(path.name, _stamp(path)) for table, path in paths.items()}
-        self._manifest.months[key] = _Month(revisions, files, self._rules or 0)
-        draft = self.folder / "manifest.draft"
-        draft.write_bytes(msgspec.json.encode(self._manifest))
-        draft.replace(self.folder / "manifest.json")
-        # Others may still be reading the old files; their grace starts now.
-        for path in before - set(paths.values()):
-            with suppress(OSError):
-                os.utime(path)
-
-    def _sweep(self, manifest: _Manifest, grace: float) -> bool:
-        current = set(manifest.file_names())
-        old = [path for path in self.folder.glob("*.parquet") if path.name not in current]
-        for path in old:
-            with suppress(OSError):
-                # A file from the future was written before the clock was put back.
-                if abs(time.time() - path.stat().st_mtime) >= grace:
-                    path.unlink()
-        return not any(path.exists() for path in old)

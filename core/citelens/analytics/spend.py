@@ -5,8 +5,9 @@ from statistics import quantiles
 
 from citelens import clock
 from citelens.analytics.duck import limit_to, literal
-from citelens.analytics.selection import Grain, Scope
+from citelens.analytics.selection import Scope
 from citelens.model.cost import Allowance, Health, Spent
+from citelens.model.selection import Grain
 
 DIMENSIONS = ("model", "engine", "prompt", "set_id", "origin", "author")
 # Conditions on `$calls`, shared by the sums and by the lists of the calls behind them.

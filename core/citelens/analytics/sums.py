@@ -24,6 +24,7 @@ _KEYS_AND_COLUMNS = {
     "citation_sums": (f"name, {_FILTERS}", CITATION_COLUMNS),
     "brand_sums": (f"name, {_FILTERS}", (*CITATION_COLUMNS, *BRAND_ONLY_COLUMNS)),
 }
+_LEDGER_KEYS_AND_COLUMNS = "project_id, is_copy, status, counted, origin, set_id, engine, model", ("calls",)
 _FRACTIONAL = ("chars", "weighted", "score_sum")
 
 
@@ -34,8 +35,8 @@ def middle_of(month: date) -> tuple[int, int]:
     return start + 5 * clock.HOUR, end - 22 * clock.HOUR
 
 
-def write_sums(table: str, month: date, files: dict[str, Path]) -> None:
-    keys, columns = _KEYS_AND_COLUMNS[table]
+def write_sums(table: str, month: date, files: dict[str, Path], *, is_ledger: bool) -> None:
+    keys, columns = _LEDGER_KEYS_AND_COLUMNS if is_ledger else _KEYS_AND_COLUMNS[table]
     start, end = (at // QUARTER for at in middle_of(month))
     added = ", ".join(f"sum({name})::{'DOUBLE' if name in _FRACTIONAL else 'INTEGER'} AS {name}" for name in columns)
     last = ", max(quarter) AS last_quarter" if table == "call_sums" else ""

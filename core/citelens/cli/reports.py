@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from citelens.cli.terminal import AsJson, progress_bar, say, say_json, say_table, workspace
+from citelens.cli.terminal import AsJson, InProject, context_for, progress_bar, say, say_json, say_table
 from citelens.errors import CitelensError
 from citelens.i18n import _
-
-if TYPE_CHECKING:
-    from citelens.analytics.snapshot import Snapshot
 
 app = typer.Typer(help="Print the pages' numbers, for all time unless days are given.")
 
@@ -28,17 +25,6 @@ def _days(first: datetime | None, last: datetime | None) -> tuple[date | None, d
     if first and last and first > last:
         raise CitelensError(_("The day of --from is after the day of --to."))
     return (first.date() if first else None), (min(last.date(), date(2400, 1, 1)) if last else None)
-
-
-def _snapshot(*, with_brands: bool, with_mentions: bool = False) -> "Snapshot":
-    from citelens.analytics.findings import rescan
-    from citelens.analytics.snapshot import Snapshot
-
-    space = workspace()
-    with progress_bar(_("Preparing the figures")) as show:
-        if with_mentions:
-            rescan(space.db, show)
-        return Snapshot(space, show, with_brands=with_brands)
 
 
 def _say_rows(rows: list[dict[str, Any]]) -> None:
@@ -80,24 +66,26 @@ def share(
     first: First = None,
     last: Last = None,
     as_json: AsJson = False,
+    project: InProject = None,
 ) -> None:
     """Who gets cited: the citation rate with its 95% interval, and the citation share.
 
     With --from and --to, also the change on the period of the same length just before.
     """
-    from citelens.analytics.citations import Citations
-    from citelens.analytics.reports import share_report
-    from citelens.analytics.selection import Selection, facets
+    from citelens.app import analysis, brands, citations
+    from citelens.model.selection import Edition, Selection, Subject
 
-    days = _days(first, last)
-    snapshot = _snapshot(with_brands=True, with_mentions=by == "brand")
+    days, context = _days(first, last), context_for(project)
 
-    def work_out(snapshot: "Snapshot") -> dict[str, Any]:
-        origins = facets(snapshot).citation_origins if origin is None else () if origin == "all" else (origin,)
+    def work_out(edition: Edition) -> dict[str, Any]:
+        origins: tuple[str, ...] = (origin,) if origin and origin != "all" else ()
+        if origin is None:
+            origins = analysis.facets(context, edition).citation_origins
         selection = Selection(*days, origins, branded="include" if include_branded else "auto")
-        return share_report(Citations(snapshot, selection, by))
+        return citations.share(context, edition, selection, by)
 
-    report = snapshot.read(work_out)
+    with progress_bar(_("Preparing the figures")) as show:
+        report = analysis.work_out(context, Subject.CITATIONS, work_out, show)
     if as_json:
         say_json(report)
         return
@@ -108,7 +96,7 @@ def share(
         say(_("Answers to prompts that name a brand are left out ({n:,}); --include-branded counts them.", n=hidden))
     if hidden := report["left_out"]["without_sources"]:
         say(_("Answers stored without their sources cannot be counted ({n:,}); see CITELENS_KEEP_SOURCES.", n=hidden))
-    if by == "brand" and not snapshot.brands:
+    if by == "brand" and not brands.tracked_brands(context):
         say(_("No brand is tracked yet; add one with “citelens brands add”."))
     if report["rows"]:
         _say_rows(report["rows"])
@@ -118,12 +106,14 @@ def share(
 def cost(origin: Origin = None, first: First = None, last: Last = None, as_json: AsJson = False) -> None:
     """What searches and tokens cost, as an estimate in US dollars."""
     from citelens.analytics.reports import cost_report
-    from citelens.analytics.selection import Selection
     from citelens.analytics.spend import Spending
+    from citelens.jobs.analysis import read_current
+    from citelens.model.selection import Selection
     from citelens.render.numbers import number
 
     selection = Selection(*_days(first, last), (origin,) if origin and origin != "all" else ())
-    report = _snapshot(with_brands=False).read(lambda snapshot: cost_report(Spending(snapshot, selection)))
+    context = context_for(None)
+    report = read_current(context.workspace, None, lambda now: cost_report(Spending(now, selection, context.viewpoint)))
     if as_json:
         say_json(report)
         return

@@ -9,9 +9,9 @@ from random import Random
 from msgspec.structs import replace
 
 from citelens import clock
-from citelens.analytics.snapshot import Snapshot
 from citelens.demo import markets, world
 from citelens.jobs import alerts
+from citelens.jobs.analysis import keep_up
 from citelens.model.access import LOCAL_AUTHOR
 from citelens.model.calls import Origin
 from citelens.model.monitoring import UNWANTED, Frequency, Schedule, TaggedPrompt
@@ -219,5 +219,5 @@ def fill(workspace: Workspace) -> None:
     _fill_project(workspace, coffee, markets.COFFEE_BRANDS, _COFFEE_SETS, _coffee_calls(workspace, now))
     _schedule_sets(workspace, coffee, Frequency.WEEKLY)
 
-    Snapshot(workspace)
+    keep_up(workspace)
     alerts.check_citations(workspace, now)

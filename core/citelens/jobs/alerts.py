@@ -79,15 +79,17 @@ def check_project(workspace: Workspace, project_id: int, now: int) -> None:
     if not alerts.has_prompts_to_compare(workspace.db, project_id, start=start, middle=middle, end=end):
         return
 
-    from citelens.analytics.selection import Selection
     from citelens.analytics.shifts import find_shifts
-    from citelens.analytics.snapshot import Snapshot
+    from citelens.jobs.analysis import read_current
+    from citelens.model.selection import Selection
 
     recent = Selection(first_recent, today, origins=(Origin.MONITOR, Origin.IMPORT))
     baseline = recent.between(first, first_recent - timedelta(1))
     # A shift stays visible until the baseline has caught up with it, and is told once.
     since = now - BASELINE_DAYS * clock.DAY
-    for shift in Snapshot(workspace).read(lambda snapshot: find_shifts(snapshot, recent, baseline)):
+    for shift in read_current(
+        workspace, project_id, lambda snapshot: find_shifts(snapshot, project_id, recent, baseline)
+    ):
         alerts.raise_unless_recent(
             workspace.db, project_id, shift.kind, shift.subject, shift.values, since=since, now=now
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from citelens import clock
-from citelens.jobs import alerts, local, retention, scrubbing
+from citelens.jobs import alerts, analysis, local, retention, scrubbing
 from citelens.jobs.local import local_job
 from citelens.store.ledger import give_up_on_lost_calls
 from citelens.workspace import Workspace
@@ -39,15 +39,12 @@ def every_day(workspace: Workspace) -> None:
 
 
 def every_day_on_each_machine(workspace: Workspace) -> None:
-    from citelens.analytics.findings import rescan
-    from citelens.analytics.snapshot import Snapshot
-
-    rescan(workspace.db)
-    Snapshot(workspace).remove_old_files()
+    analysis.keep_up(workspace)
 
 
 def after_run(workspace: Workspace, project_id: int) -> None:
     now = clock.now()
+    analysis.analyse_soon(workspace, project_id)
     _do_each(
         # A workspace that is driven by cron alone has no daily chores.
         lambda: retention.apply_retention(workspace, now),

@@ -20,13 +20,11 @@ def erase_texts(database: Database, call_ids: Sequence[int], *, routine: bool) -
     if not call_ids:
         return 0
     from citelens.analytics import sites
-    from citelens.analytics.findings import Findings, analyse_new, rescan
-    from citelens.store.tables import CALL
+    from citelens.analytics.findings import Findings
+    from citelens.jobs.findings import complete_findings
 
     # What the figures need of the text must be worked out while it is there.
-    for start in range(0, len(call_ids), 1000):
-        analyse_new(database, chunk := CALL.c.id.in_(call_ids[start : start + 1000]))
-        rescan(database, where=[chunk])
+    complete_findings(database, call_ids)
 
     @cache
     def tracked_parts(project_id: int) -> list[Site]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from citelens.errors import StorageError
 from citelens.i18n import N_, _
 from citelens.jobs import local
+from citelens.jobs.analysis import scrub_snapshots
 from citelens.private_files import OWNER_ONLY, remove_abandoned_drafts
 from citelens.store import old_rows, project_erasure, scrubs
 from citelens.store.database import Database
@@ -53,11 +54,7 @@ def _clear_files(workspace: Workspace) -> bool:
     # Where release 0.1 left its copy of a backup, when a restore was killed.
     for copy in workspace.home.glob("tmp????????/backup.db*"):
         copy.unlink()
-    if not (workspace.home / "snapshot").exists():
-        return True
-    from citelens.analytics.snapshot import Snapshot
-
-    return Snapshot(workspace, with_brands=False).remove_old_files(grace=0)
+    return scrub_snapshots(workspace)
 
 
 def _clear_old_versions(database: Database) -> bool:

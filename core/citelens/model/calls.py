@@ -7,6 +7,8 @@ from msgspec import Struct
 from citelens.model.setup import Setup
 from citelens.model.units import Hash, Nano, Time
 
+NO_PROMPT = 0  # stands for the prompt of calls that have none, where figures go by prompt
+
 
 class Origin(StrEnum):
     PLAYGROUND = "playground"  # private to its author

@@ -5,8 +5,8 @@ from functools import partial
 import msgspec
 from sqlalchemy import ColumnElement, func, select
 
-from citelens.analytics import findings
 from citelens.analytics.findings import Findings
+from citelens.jobs.findings import complete_findings
 from citelens.model.access import Viewpoint
 from citelens.model.answer import Answer
 from citelens.model.projects import TODO_PROJECT
@@ -25,8 +25,7 @@ class Withholder:
 
         self.private: ColumnElement[bool] = ~history.visible(Viewpoint(TODO_PROJECT, authors or (), authors is None))
         # The figures need findings, which cannot be worked out once the text is left behind.
-        findings.analyse_new(database, self.private)
-        findings.rescan(database, where=[self.private])
+        complete_findings(database, [call_id for (call_id,) in database.rows(select(CALL.c.id).where(self.private))])
         brands = tracked_brands(database, TODO_PROJECT)
         self._forget_pages = partial(sites.forget_pages, parts=sites.tracked_parts(brands))
         scanners = {brand.sites[0]: Scanner([brand]) for brand in brands}

@@ -1,16 +1,12 @@
 """Editing brands and domain categories."""
 
 import secrets
-import threading
-from contextlib import suppress
 from html import escape
-from pathlib import Path
 
 import streamlit as st
 
-from citelens.analytics.findings import rescan
-from citelens.app import brands
-from citelens.errors import CitelensError, StorageError
+from citelens.app import analysis, brands
+from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.model.monitoring import UNWANTED, Brand
 from citelens.render import table as cells
@@ -19,27 +15,10 @@ from citelens.text.domains import Site, explain_part, parts_of_domains
 from citelens.ui import components, say
 from citelens.ui.matches import EXCLUSION_HELP, show_matches
 from citelens.ui.session import Visit, on_its_own
-from citelens.workspace import Workspace
-
-_rescanning: dict[Path, threading.Lock] = {}
-
-
-def rescan_in_background(workspace: Workspace) -> None:
-    lock = _rescanning.setdefault(workspace.home, threading.Lock())
-
-    def work() -> None:
-        if lock.acquire(blocking=False):
-            try:
-                with suppress(StorageError):
-                    rescan(workspace.db)
-            finally:
-                lock.release()
-
-    threading.Thread(target=work, daemon=True).start()
 
 
 def _saved(visit: Visit) -> None:
-    rescan_in_background(visit.workspace)
+    analysis.analyse_soon(visit.context)
     say.done(_("Saved. It applies to all history."))
 
 

@@ -7,8 +7,9 @@ from typing import Any
 import streamlit as st
 from msgspec import Struct
 
-from citelens.analytics.selection import NO_PROMPT, Scope
+from citelens.analytics.selection import Scope
 from citelens.i18n import N_, _
+from citelens.model.calls import NO_PROMPT
 from citelens.model.problems import LABELS
 from citelens.render import table as cells
 from citelens.render.pieces import badge

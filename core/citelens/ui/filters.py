@@ -1,8 +1,6 @@
-"""The snapshot and the filter bar of the analytics pages."""
+"""What Citations and Cost share: waiting for the figures, the filter bar, and downloads."""
 
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 from typing import Any, TypeVar
@@ -10,38 +8,18 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from citelens import clock
-from citelens.analytics.selection import Facets, Grain, Selection, facets
-from citelens.analytics.snapshot import Snapshot
+from citelens.app import analysis
 from citelens.errors import SnapshotGoneError
-from citelens.i18n import N_, _
+from citelens.i18n import _
 from citelens.model.engines import engine_label
-from citelens.model.projects import TODO_PROJECT
-from citelens.store import prompts
+from citelens.model.selection import Edition, Facets, Grain, Selection, Subject
+from citelens.render.selections import BRANDED_LABELS, GRAIN_LABELS
 from citelens.ui import say, url
 from citelens.ui.calls import ORIGIN_LABELS
-from citelens.ui.session import Visit
+from citelens.ui.session import Visit, on_its_own
 
 T = TypeVar("T")
-_REMEMBERED = 64
 _MOST_FRESH_STARTS = 3
-_BRANDED = {"auto": N_("Left out of brand figures"), "include": N_("Counted"), "exclude": N_("Left out of all figures")}
-_results: OrderedDict[Hashable, Any] = OrderedDict()
-_results_lock = threading.Lock()
-
-
-def remembered(snapshot: Snapshot, key: Hashable, compute: Callable[[], T]) -> T:
-    """Shared by all sessions until the snapshot changes, so the key must name all else that it depends on."""
-    key = snapshot.folder, snapshot.version, key
-    with _results_lock:
-        if key in _results:
-            _results.move_to_end(key)
-            return _results[key]  # type: ignore[no-any-return]
-    result = compute()
-    with _results_lock:
-        _results[key] = result
-        if len(_results) > _REMEMBERED:
-            _results.popitem(last=False)
-    return result
 
 
 @contextmanager
@@ -57,17 +35,54 @@ def one_version() -> Iterator[None]:
         st.rerun()
 
 
-def current_snapshot(visit: Visit, *, with_brands: bool = True) -> tuple[Snapshot, Facets]:
-    place = st.empty()
+def _failure(cause: str, key: str) -> None:
+    say.error(_("The figures could not be brought up to date. {cause}", cause=cause))
+    if st.button(_("Try again"), key=f"{key}:again", icon=":material/refresh:"):
+        st.rerun()
 
-    def show(done: int, total: int) -> None:
-        if total > 4:
-            place.progress(min(done / total, 1.0), _("Preparing the figures"))
 
-    snapshot = Snapshot(visit.workspace, show, with_brands=with_brands)
-    place.empty()
-    today = clock.day_of(clock.now(), visit.preferences.zone)
-    return snapshot, remembered(snapshot, ("facets", today), lambda: facets(snapshot))
+@st.fragment(run_every=1)
+@on_its_own
+def _progress(visit: Visit, subject: Subject) -> None:
+    found = analysis.progress(visit.context, subject)
+    if found.is_over:
+        st.rerun()
+    if found.failure:
+        _failure(found.failure, subject)
+        return
+    with st.container(border=True):
+        if found.fraction is None:
+            st.markdown(f":material/hourglass_top: {_('Preparing the figures')}")
+        else:
+            st.progress(found.fraction, f"{_('Preparing the figures')} · {found.fraction:.0%}")
+        say.caption(_("They will appear here by themselves. You can use other pages meanwhile."))
+
+
+def ready(visit: Visit, subject: Subject) -> Edition | None:
+    """The edition to draw the page from. With None, progress is drawn, and the page runs again once there is one.
+
+    Figures that are on screen are never replaced unasked: if they lag, a note says so.
+    """
+    found = analysis.prepare(visit.context, subject)
+    # Always one element, so that what follows keeps its place, and its state in the browser.
+    with st.empty():
+        if found.edition is None:
+            with st.container():
+                _progress(visit, subject)
+        elif found.failure:
+            with st.container():
+                _failure(found.failure, subject)
+                say.caption(_("These figures do not have the latest changes yet."))
+        elif not found.is_complete:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                say.info(_("These figures do not have the latest changes yet."))
+                st.button(_("Refresh"), key=f"{subject}:refresh", icon=":material/refresh:")
+    return found.edition
+
+
+def download(visit: Visit, subject: Subject, make: Callable[[Edition], T]) -> Callable[[], T]:
+    """A download is made when it is clicked, from figures that are complete then."""
+    return lambda: analysis.with_complete_figures(visit.context, subject, make)
 
 
 def _day(name: str, default: date) -> date:
@@ -109,22 +124,24 @@ def _period(visit: Visit, found: Facets, default: str) -> tuple[date | None, dat
     return first, last
 
 
-def filter_bar(visit: Visit, found: Facets, *, for_citations: bool) -> Selection:
+def filter_bar(visit: Visit, found: Facets, *, for_citations: bool, whole_workspace: bool = False) -> Selection:
     """Draws into the current container, which should be a horizontal one."""
     first, last = _period(visit, found, "30")
     everything = {"": _("All")}
-    sets = {str(set_id): name for set_id, name in prompts.set_names(visit.db, TODO_PROJECT).items()}
+    sets = {str(set_id): name for set_id, name in found.sets.items()}
     origins = {origin: _(ORIGIN_LABELS[origin]) for origin in found.origins}
     usual = found.citation_origins if for_citations else ()
     choices = {
         "origin": (_("Origin"), ({"": _("Monitors and imports"), "all": _("All")} if usual else everything) | origins),
         "set": (_("Prompt set"), everything | sets),
-        "tag": (_("Tag"), everything | {tag: tag for tag in prompts.prompts_by_tag(visit.db, TODO_PROJECT)}),
+        "tag": (_("Tag"), everything | {tag: tag for tag in found.tags}),
         "engine": (_("Engine"), everything | {name: engine_label(name) for name in found.engines}),
         "model": (_("Model"), everything | {name: name for name in found.models}),
     }
+    if whole_workspace:
+        del choices["set"], choices["tag"]
     if for_citations:
-        branded = {"" if code == "auto" else code: _(label) for code, label in _BRANDED.items()}
+        branded = {"" if code == "auto" else code: _(label) for code, label in BRANDED_LABELS.items()}
         choices["branded"] = (_("Prompts that name a brand"), branded)
     with st.popover(_("Filters"), icon=":material/filter_list:"):
         chosen = {
@@ -138,25 +155,12 @@ def filter_bar(visit: Visit, found: Facets, *, for_citations: bool) -> Selection
         first,
         last,
         usual if not chosen["origin"] else () if chosen["origin"] == "all" else (chosen["origin"],),
-        int(chosen["set"]) if chosen["set"] else None,
-        chosen["tag"] or None,
+        int(chosen["set"]) if chosen.get("set") else None,
+        chosen.get("tag") or None,
         chosen["engine"] or None,
         chosen["model"] or None,
         chosen.get("branded") or "auto",  # type: ignore[arg-type]
     )
-
-
-def filters_in_force(visit: Visit, selection: Selection) -> dict[str, str]:
-    """Each filter's label and value, in the filter bar's words."""
-    named = {
-        _("Origin"): _(", ").join(_(ORIGIN_LABELS[origin]) for origin in selection.origins) or _("All"),
-        _("Prompt set"): prompts.set_names(visit.db, TODO_PROJECT).get(selection.set_id or 0),
-        _("Tag"): selection.tag,
-        _("Engine"): selection.engine and engine_label(selection.engine),
-        _("Model"): selection.model,
-        _("Prompts that name a brand"): _(_BRANDED[selection.branded]),
-    }
-    return {label: value for label, value in named.items() if value}
 
 
 def usual_grain(selection: Selection, found: Facets, *, daily_up_to: int) -> Grain:
@@ -168,5 +172,5 @@ def usual_grain(selection: Selection, found: Facets, *, daily_up_to: int) -> Gra
 
 
 def grain_picker(default: Grain) -> Grain:
-    options = {"day": _("Daily"), "week": _("Weekly"), "month": _("Monthly")}
+    options = {str(grain): _(label) for grain, label in GRAIN_LABELS.items()}
     return url.segments(_("Grain"), options, "grain", default)  # type: ignore[return-value]

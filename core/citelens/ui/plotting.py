@@ -7,8 +7,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from citelens.analytics.selection import Period
 from citelens.i18n import _
+from citelens.model.selection import Period
 
 DATE_AXIS = {"type": "date", "tickformat": "%m/%d", "hoverformat": "%Y-%m-%d"}
 

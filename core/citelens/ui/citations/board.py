@@ -11,9 +11,9 @@ from citelens.analytics.comparison import Comparison, ModelMix
 from citelens.analytics.context import LeftOut, left_out
 from citelens.analytics.intervals import Change
 from citelens.analytics.reports import domain_label
-from citelens.analytics.selection import Facets, Grain, Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.model.projects import TODO_PROJECT
+from citelens.model.selection import Facets, Grain, Selection
 from citelens.render.pieces import NEUTRAL, PALETTE, colour, domain_colours
 from citelens.store.brands import categories
 from citelens.store.prompts import prompts_by_tag

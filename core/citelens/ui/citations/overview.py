@@ -4,13 +4,12 @@ import streamlit as st
 from msgspec.structs import replace
 
 from citelens.analytics.citations import By, Standing
-from citelens.analytics.selection import Selection
 from citelens.i18n import _
 from citelens.model.engines import engine_label
+from citelens.model.selection import Selection
 from citelens.render import numbers
 from citelens.render import table as cells
 from citelens.ui import asking, components, say, url
-from citelens.ui.brands import rescan_in_background
 from citelens.ui.calls import show_behind
 from citelens.ui.citations import tables
 from citelens.ui.citations.board import SHOWN_DOMAINS, Board, leading_rows
@@ -93,14 +92,6 @@ def _our_figures(board: Board, rows: list[Standing]) -> None:
 def headline(board: Board) -> bool:
     """False if the filter leaves nothing to show."""
     leaders = board.leaders(board.main)
-    if leaders.left_out.awaiting_rescan:
-        rescan_in_background(board.visit.workspace)
-        say.info(
-            _(
-                "Answers are being searched for new aliases; {n:,} are not yet in the mention rates.",
-                n=leaders.left_out.awaiting_rescan,
-            )
-        )
     if not leaders.totals.answers:
         say.info(_("No answers match this filter. Try a longer period, or fewer filters."))
         say.caption(tables.denominator(board, leaders))

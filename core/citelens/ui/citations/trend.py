@@ -7,8 +7,8 @@ import streamlit as st
 from msgspec import Struct
 
 from citelens.analytics.citations import By
-from citelens.analytics.selection import Grain, bucket_last
 from citelens.i18n import _
+from citelens.model.selection import Grain, bucket_last
 from citelens.ui import components, figures, plotting, say, url
 from citelens.ui.citations import tables
 from citelens.ui.citations.board import Board

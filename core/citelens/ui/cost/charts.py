@@ -8,9 +8,9 @@ from typing import Any
 import plotly.graph_objects as go
 
 from citelens import clock
-from citelens.analytics.selection import Period
 from citelens.i18n import _
 from citelens.model.cost import Course, Spent
+from citelens.model.selection import Period
 from citelens.pricing.money import Currency
 from citelens.render.pieces import NEUTRAL, PALETTE
 from citelens.ui.plotting import DATE_AXIS, as_label, faint, figure_of, iso_days, period_axis, period_names

@@ -8,7 +8,6 @@ import streamlit as st
 from citelens import clock
 from citelens.analytics.coverage import HISTORY_DAYS
 from citelens.analytics.forecast import month_forecast
-from citelens.analytics.selection import Period
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import allowance_reset
 from citelens.engines import connection_name
@@ -16,6 +15,7 @@ from citelens.i18n import _, ngettext
 from citelens.model.cost import Allowance, Course, Forecast
 from citelens.model.engines import split_model
 from citelens.model.projects import TODO_PROJECT
+from citelens.model.selection import Period
 from citelens.pricing.money import to_nano
 from citelens.render import table as cells
 from citelens.render.numbers import DASH

@@ -7,12 +7,12 @@ import streamlit as st
 from citelens import clock
 from citelens.analytics import planner
 from citelens.analytics.citations import Citations
-from citelens.analytics.selection import Facets, Selection
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending
 from citelens.i18n import N_, _
 from citelens.model.cost import RUNS_A_MONTH, Variation
 from citelens.model.monitoring import MAX_REPEATS, MAX_SET_SIZE
+from citelens.model.selection import Facets, Selection
 from citelens.pricing.estimate import assumed, expected_price
 from citelens.render import numbers
 from citelens.store.estimates import typical_call

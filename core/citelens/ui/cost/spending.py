@@ -8,7 +8,6 @@ import streamlit as st
 
 from citelens.analytics import spend
 from citelens.analytics.context import with_fact
-from citelens.analytics.selection import Facets, Period, bucket_last
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending, equals
 from citelens.i18n import _
@@ -16,6 +15,7 @@ from citelens.model.cost import Spent
 from citelens.model.engines import engine_label
 from citelens.model.problems import LABELS
 from citelens.model.projects import TODO_PROJECT
+from citelens.model.selection import Facets, Period, bucket_last
 from citelens.render import numbers
 from citelens.render import table as cells
 from citelens.store.ledger import write_off_unknown
