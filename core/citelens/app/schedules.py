@@ -7,7 +7,7 @@ from msgspec import Struct
 from citelens import clock
 from citelens.app.context import Context, changes, reads
 from citelens.i18n import _
-from citelens.jobs import presence, runs
+from citelens.jobs import runs
 from citelens.model.budget import Cap, CapPeriod
 from citelens.model.monitoring import RUNS_A_MONTH, Frequency, Schedule
 from citelens.model.projects import ProjectState
@@ -34,12 +34,6 @@ def list_schedules(context: Context) -> list[ListedSchedule]:
     found = schedules.schedules_of(context.db, context.project.id)
     names = prompts.set_names(context.db, context.project.id)
     return [ListedSchedule(each, names[each.set_id]) for each in found if each.set_id in names]
-
-
-@reads()
-def are_served(context: Context) -> bool:
-    """Whether any process would start a schedule that fell due now."""
-    return presence.is_served(context.workspace)
 
 
 def _monthly_cost(context: Context, project_id: int) -> float:

@@ -75,12 +75,6 @@ def enable_schedule(database: Database, project_id: int, schedule_id: int, enabl
         _save_from_now(connection, schedule)
 
 
-def skip_missed_times(connection: Connection, project_id: int) -> None:
-    """For a project that comes back from the archive, which must not start to spend at once."""
-    for schedule in load(connection, Schedule, SCHEDULE.c.project_id == project_id):
-        _save_from_now(connection, schedule)
-
-
 def follow_the_clock(database: Database) -> None:
     """A clock that goes back leaves schedules waiting for a time that is far off, so they are brought forward.
 

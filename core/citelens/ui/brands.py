@@ -162,22 +162,19 @@ def category_list(visit: Visit) -> None:
                 brands.set_category(visit.context, domain, name)
                 say.done(_("Saved."))
     if known:
-        remove = [cells.Cell(None, _("Remove"), pick=True)] * visit.context.can_change
-        columns = [
-            cells.words(_("Domain")),
-            cells.words(_("Category")),
-            *[cells.Column(_("Action"))] * visit.context.can_change,
-        ]
-        rows = [
-            [
-                cells.text(domain),
-                cells.Cell(name, unwanted_badge() if name == UNWANTED else badge(name)),
-                *remove,
-            ]
-            for domain, name in known.items()
-        ]
-        if (
-            picked := components.table(cells.Table(columns, rows), "categories", _("Domain categories"))
-        ) and visit.context.can_change:
+        _category_table(visit, known)
+
+
+def _category_table(visit: Visit, known: dict[str, str]) -> None:
+    columns = [cells.words(_("Domain")), cells.words(_("Category"))]
+    rows = [
+        [cells.text(domain), cells.Cell(name, unwanted_badge() if name == UNWANTED else badge(name))]
+        for domain, name in known.items()
+    ]
+    if visit.context.can_change:
+        columns.append(cells.Column(_("Action")))
+        rows = [[*row, cells.Cell(None, _("Remove"), pick=True)] for row in rows]
+    if picked := components.table(cells.Table(columns, rows), "categories", _("Domain categories")):
+        with say.errors():
             brands.set_category(visit.context, list(known)[picked[0]], None)
             say.done(_("Saved."))

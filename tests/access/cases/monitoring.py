@@ -32,7 +32,6 @@ CASES = [
     Case(prompts.plan_deletion, VIEWER, lambda use, things: use(things.prompt_set.id)),
     Case(prompts.delete_set, MEMBER, lambda use, things: use(things.prompt_set.id), changes=True),
     Case(schedules.list_schedules, VIEWER),
-    Case(schedules.are_served, VIEWER),
     Case(
         schedules.estimate_schedule, VIEWER, lambda use, things: use(things.prompt_set.id, [MODEL], 2, Frequency.DAILY)
     ),

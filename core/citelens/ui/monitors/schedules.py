@@ -6,10 +6,9 @@ import streamlit as st
 from babel.dates import get_day_names
 
 from citelens import clock
-from citelens.app import prompts, schedules
+from citelens.app import prompts, runs, schedules
 from citelens.i18n import _, language
 from citelens.model.monitoring import DAYS_OF, FREQUENCY_LABELS, LAST_DAY_OF_MONTH, Frequency, Schedule
-from citelens.model.projects import ProjectState
 from citelens.ui import components, say
 from citelens.ui.models import await_models
 from citelens.ui.monitors import plans, sets
@@ -59,18 +58,13 @@ def _new_schedule(visit: Visit) -> None:
             say.done(f"{_('Saved.')} {cost.warning or ''}")
 
 
-def _next_time(visit: Visit, schedule: Schedule) -> str:
-    if visit.context.project.state is ProjectState.ARCHIVED:
-        return _("not while archived")
-    return visit.time(max(schedule.next_at, clock.now())) if schedule.enabled else _("turned off")
-
-
 def _card(visit: Visit, schedule: Schedule, set_name: str) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             st.markdown(f"**{say.plain(set_name)}** · {say.plain(_when(schedule))}")
+            upcoming = visit.time(max(schedule.next_at, clock.now())) if schedule.enabled else _("turned off")
             last = visit.time(schedule.last_at) if schedule.last_at else _("never")
-            times = _("Next: {next} · Last: {last}", next=_next_time(visit, schedule), last=last)
+            times = _("Next: {next} · Last: {last}", next=upcoming, last=last)
             say.caption(f"{times} · {', '.join(schedule.models)} · ×{schedule.repeats}")
         if not visit.context.can_change:
             return
@@ -91,7 +85,7 @@ def schedule_tab(visit: Visit) -> None:
         sets.no_sets_yet(visit)
         return
     has_key, found = plans.has_server_key(visit), schedules.list_schedules(context)
-    if has_key and found and not context.is_demo and not schedules.are_served(context):
+    if has_key and found and not runs.is_served(context):
         say.warning(
             _("Nothing is serving runs and schedules. Start “citelens worker”, or a dashboard with a server-side key.")
         )
