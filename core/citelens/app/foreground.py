@@ -123,7 +123,7 @@ class _Owner:
             self._leaving.wait(_LOOK_AGAIN_SECONDS)
         if self._outage:
             return Ending(None, self._outage, unstored)
-        chores.after_run(workspace, context.project.id)
+        chores.after_run(workspace, self._context.project.id)
         return Ending(progress_of(workspace.db, self._run_id), None, unstored)
 
     def _watch(self, stretch: lanes.Stretch | None) -> None:
