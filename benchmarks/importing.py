@@ -5,17 +5,18 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
 from random import Random
 
-from benchmarks.data import SAMPLE_PROMPTS, workspace_at
+from benchmarks.data import PROJECT, SAMPLE_PROMPTS, workspace_at
 from benchmarks.timing import seconds, table
 from citelens import clock
 from citelens.analytics.snapshot import Snapshot
 from citelens.demo import wire, world
+from citelens.model.calls import CallRecord
 from citelens.transfer.importing import Importer
-from citelens.transfer.storing import COLUMNS
 from tests.support import recordings, write_lines
 
 ROUNDS = 3
@@ -23,19 +24,27 @@ _numbers = count()
 
 
 def _import(workspace, path):
-    importer = Importer(workspace, 1)
+    importer = Importer(workspace, PROJECT)
     with path.open("rb", buffering=2**20) as file:
         importer.add_file(path.name, file)
     assert not importer.flush().rejected
 
 
-def _floor(path, rows, database):
+def _stored(database):
+    """The columns that hold anything, and their rows."""
+    with closing(sqlite3.connect(database)) as connection:
+        fields = CallRecord.__struct_fields__[1:]
+        columns = [name for name in fields if connection.execute(f"SELECT count({name}) FROM call").fetchone()[0]]
+        return columns, connection.execute(f"SELECT {','.join(columns)} FROM call").fetchall()
+
+
+def _floor(path, columns, rows, database):
     """`json.loads` of each line, and one transaction that inserts the same rows into the same table."""
     with path.open("rb") as file:
         for line in file:
             json.loads(line)
     with sqlite3.connect(database) as connection:
-        connection.executemany(f"INSERT INTO call ({','.join(COLUMNS)}) VALUES ({','.join('?' * len(COLUMNS))})", rows)
+        connection.executemany(f"INSERT INTO call ({','.join(columns)}) VALUES ({','.join('?' * len(columns))})", rows)
     connection.close()
 
 
@@ -68,8 +77,8 @@ def _row(name, bodies, size):
     for _ in range(ROUNDS):
         workspace, empty = (workspace_at(Path(f"import-{next(_numbers)}")) for _ in range(2))
         ours.append(seconds(lambda: _import(workspace, path)))
-        rows = sqlite3.connect(workspace.db.url.database).execute(f"SELECT {','.join(COLUMNS)} FROM call").fetchall()
-        floor.append(seconds(lambda: _floor(path, rows, empty.db.url.database)))
+        stored = _stored(workspace.db.url.database)
+        floor.append(seconds(lambda: _floor(path, *stored, empty.db.url.database)))
     analysis = seconds(lambda: Snapshot(workspace))
     row = (
         name,

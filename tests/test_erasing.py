@@ -49,7 +49,7 @@ from citelens.jobs import scrubbing
 from citelens.cli import main
 from citelens.app import settings
 from citelens.app.opening import open_for_operator
-from citelens.transfer import backup
+from citelens.store import backups as backup
 {function} = lambda *_arguments, **_options: os._exit(9)
 {code}"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9

@@ -8,15 +8,18 @@ from pathlib import Path
 
 import pytest
 
+from citelens.app.context import open_context
+from citelens.app.exporting import export_zipped
+from citelens.model.access import Actor, Role
 from citelens.model.monitoring import Schedule, TaggedPrompt
 from citelens.pricing.prices import Override
 from citelens.readers import framing
-from citelens.store import brands, calls, history, prompts
+from citelens.store import brands, calls, prompts
 from citelens.store.preferences import add_override, set_preferences
 from citelens.store.schedules import add_schedule, set_time_zone
 from citelens.transfer import exporting
 from tests.support import PROJECT, ask, cited, envelope, store, write_lines
-from tests.test_import_once import RELEASED, imported, log, open_released_database, report
+from tests.test_import_once import RELEASED, imported, log, newest_calls, open_released_database, report
 
 pytestmark = pytest.mark.usefixtures("keeping")
 PRICE = Override("house-*", date(2026, 1, 1), input_per_million=Decimal(5))
@@ -38,6 +41,10 @@ def brand_names(space):
     return [brand.name for brand in brands.tracked_brands(space().db, PROJECT)]
 
 
+def export_by(space, actor, project=None):
+    return gzip.decompress(export_zipped(open_context(space(), actor, project)))
+
+
 def configure(workspace):
     database = workspace.db
     brands.save_brand(database, PROJECT, "Acme", ["a.example"], ["アクメ"], own=True, exclusions=["Acme Street"])
@@ -45,7 +52,10 @@ def configure(workspace):
     brands.set_category(database, PROJECT, "c.example", "news")
     prompts.save_set(database, PROJECT, "s", [TaggedPrompt("Old", ["was"])])
     prompts.edit_set(database, PROJECT, 1, shown=[TaggedPrompt("Old", ["was"])], edited=[TaggedPrompt("Q", ["tag"])])
-    add_schedule(database, Schedule(set_id=1, models=["gemini-3.8-flash"], repeats=2, frequency="weekly", author="a"))
+    add_schedule(
+        database,
+        Schedule(project_id=PROJECT, set_id=1, models=["gemini-3.8-flash"], repeats=2, frequency="weekly", author="a"),
+    )
     add_override(database, PRICE)
     set_time_zone(database, "Asia/Tokyo")
     set_preferences(database, monthly_cap=Decimal(7), daily_cap=None, history_days=1)
@@ -125,7 +135,7 @@ def test_an_export_of_the_first_release_gives_its_figures(either_database, space
 
 
 def test_an_interrupted_export_leaves_no_file(space, cli, monkeypatch):
-    def interrupted(_database):
+    def interrupted(*_arguments, **_options):
         yield b"{}\n"
         raise KeyboardInterrupt
 
@@ -160,7 +170,7 @@ def test_no_line_of_an_export_is_over_the_limit(space, cli, move, monkeypatch):
     move()
     assert imported(cli, "all.jsonl") == {"stored": 2}
     assert prompts.prompts_in(space().db, PROJECT, 1) == many
-    assert history.search(space().db, None, words="長い")[0].text == "長い。" * 2_000
+    assert newest_calls(space, "長い")[0].text == "長い。" * 2_000
 
 
 def test_a_damaged_line_of_an_export_costs_only_itself(either_database, space, cli, move):
@@ -180,14 +190,14 @@ def test_an_admins_export_has_everyones_figures_and_only_their_own_text(simulato
     asked = ["A secret question", "A secret question", "Is Tallyfox a secret?", "Another secret"]
     for prompt, model in zip(asked, ["gemini-3.8-flash", "gpt-5.5"] * 2, strict=True):
         ask(space(), prompt, model, author="member", system="A secret instruction")
-    private = history.search(space().db, ("member",))
+    private = [call for call in newest_calls(space) if call.author == "member"]
 
     def figures():
         reports = (["share"], ["share", "--by", "brand", "--include-branded"], ["share", "--by", "brand"], ["cost"])
         return [json.loads(cli("report", *each, "--origin", "all", "--json").out) for each in reports]
 
-    assert b"".join(exporting.export_lines(space().db, ("admin",))).count(b"\n") == 2
-    before, exported = figures(), b"".join(exporting.export_lines(space().db, ("admin",), everyones=True))
+    assert export_by(space, Actor("admin", Role.MEMBER)).count(b"\n") == 2
+    before, exported = figures(), export_by(space, Actor("admin", Role.ADMIN))
     assert (before[0]["answers"], before[2]["answers"]) == (5, 4), "a branded prompt is left out of brand figures"
     members = [line for line in exported.decode().splitlines() if '"author":"member"' in line]
     for call, line in zip(reversed(private), members, strict=True):

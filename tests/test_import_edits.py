@@ -6,10 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from citelens.store import history
+from citelens.app.context import open_context
+from citelens.app.importing import import_files
+from citelens.model.access import Actor, Role
+from citelens.readers.saved_files import files_at
 from citelens.transfer import importing
 from tests.support import envelope, write_lines
-from tests.test_import_once import DAY, RELEASED, answer, imported, open_released_database, report, zipped
+from tests.test_import_once import DAY, RELEASED, answer, imported, newest_calls, open_released_database, report, zipped
 
 pytestmark = pytest.mark.usefixtures("keeping")
 NEXT_DAY = ("--time", "2026-12-02")
@@ -21,7 +24,7 @@ def timed(*numbers, day=15, **more):
 
 
 def stored(space):
-    found = history.search(space().db, None, limit=99)
+    found = newest_calls(space)
     return sorted((call.at, call.prompt, call.text, call.model, call.input_tokens) for call in found)
 
 
@@ -139,10 +142,9 @@ def test_a_mistyped_model_is_corrected(cli, as_if_fresh):
 def test_a_member_does_not_correct_another_persons_call(space, cli):
     lines = [line | {"id": "one"} for line in timed(1)]
     imported(cli, write_lines("log.jsonl", lines))
-    importer = importing.Importer(space(), 1, author="member@a.example", restores=False)
-    with write_lines("log.jsonl", [lines[0] | ONE_LINE["time"]]).open("rb") as file:
-        importer.add_file("log.jsonl", file)
-    assert (importer.flush().corrected, importer.tally.duplicates) == (0, 1)
+    member = open_context(space(), Actor("member@a.example", Role.MEMBER), None)
+    tally = import_files(member, files_at([write_lines("log.jsonl", [lines[0] | ONE_LINE["time"]])]))
+    assert (tally.corrected, tally.duplicates) == (0, 1)
 
 
 def test_undoing_keeps_the_calls_that_a_later_import_had_too(either_database, cli):

@@ -17,7 +17,8 @@ from citelens.model.selection import Selection, bucket_last
 from citelens.model.units import text_id
 from citelens.store import brands, prompts
 from citelens.store.preferences import set_preferences
-from citelens.transfer.exporting import Exported, LedgerRow, restore_calls
+from citelens.transfer.export_format import Exported, LedgerRow
+from citelens.transfer.restoring import restore_calls
 from tests import naive
 from tests.support import PROJECT
 

@@ -21,11 +21,14 @@ def record(
     time: datetime | None = None,
     model: str | None = None,
     id: str | None = None,
+    project: str | None = None,
 ) -> Answer:
     """Read a response that your own code has just received, and store it in the workspace as an import.
 
-    `time` defaults to the response's own time, or else to now. A response with an id is stored only once.
+    `time` defaults to the response's own time, or else to now. A response with an id is stored only once in a project.
+    `project` is a project's name; it defaults to CITELENS_PROJECT, or else to the workspace's first.
     """
-    from citelens.transfer.importing import record_response
+    from citelens.app.importing import record_response
+    from citelens.app.opening import open_for_operator
 
-    return record_response(saved_response(response), prompt=prompt, time=time, model=model, identity=id)
+    return record_response(open_for_operator(project), response, prompt=prompt, time=time, model=model, identity=id)

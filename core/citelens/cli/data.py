@@ -1,26 +1,18 @@
 """Commands that move data in and out."""
 
-from contextlib import nullcontext, suppress
+import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from citelens.cli import terminal
 from citelens.cli.confirming import Yes, confirm
-from citelens.cli.terminal import (
-    AsJson,
-    context_for,
-    progress_bar,
-    say,
-    say_json,
-    say_table,
-    settle_keeping,
-    warn,
-    workspace,
-)
-from citelens.errors import CitelensError, UnreadableError
+from citelens.cli.terminal import AsJson, InProject, context_for, progress_bar, say, say_json, say_table, warn
 from citelens.i18n import _
-from citelens.readers.files import open_file
+
+if TYPE_CHECKING:
+    from citelens.app.context import Context
 
 _SHOWN_REASONS = 20
 
@@ -34,86 +26,75 @@ def import_files(
     list_imports: Annotated[bool, typer.Option("--list", help="List past imports, with their numbers.")] = False,
     undo: Annotated[int | None, typer.Option(metavar="NUMBER", max=2**31 - 1, min=1, help="Undo an import.")] = None,
     yes: Yes = False,
+    project: InProject = None,
     as_json: AsJson = False,
 ) -> None:
     """Store saved responses. Exits with 1 if any was rejected; the rest are stored."""
     if [bool(files), list_imports, undo is not None].count(True) != 1:
         raise typer.BadParameter(_("Give files to import, or --list, or --undo NUMBER."))
     if list_imports:
-        _list_imports(as_json)
+        _list_imports(context_for(project), as_json)
     elif undo is not None:
-        _undo(undo, yes, as_json)
+        _undo(context_for(project), undo, yes, as_json)
     else:
-        _import(files or [], time, model, as_json)
+        _import(project, files or [], time, model, as_json)
 
 
-def _list_imports(as_json: bool) -> None:
+def _other_projects(context: "Context") -> list[str]:
+    from citelens.app.projects import list_projects
+
+    return [each.name for each in list_projects(context) if each.id != context.project.id]
+
+
+def _list_imports(context: "Context", as_json: bool) -> None:
     from citelens import clock
-    from citelens.transfer.undoing import past_imports
+    from citelens.app.importing import past_imports
+    from citelens.app.settings import preferences
 
-    space = workspace()
-    zone = space.preferences().zone
-    found = [(each, clock.to_datetime(each.at, zone)) for each in past_imports(space.db)]
+    zone = preferences(context).zone
+    found = [(each, clock.to_datetime(each.at, zone)) for each in past_imports(context)]
     if as_json:
-        say_json([{"id": each.id, "time": time, "name": each.name, "calls": each.calls} for each, time in found])
+        say_json([{"id": each.number, "time": time, "name": each.name, "calls": each.calls} for each, time in found])
     else:
-        rows = [(str(each.id), f"{time:%Y-%m-%d %H:%M}", each.name, f"{each.calls:,}") for each, time in found]
+        rows = [(str(each.number), f"{time:%Y-%m-%d %H:%M}", each.name, f"{each.calls:,}") for each, time in found]
         say_table((_("Number"), _("Time"), _("Files"), _("Calls")), rows, text_columns=3)
 
 
-def _undo(number: int, yes: bool, as_json: bool) -> None:
-    from citelens.jobs.scrubbing import scrub, told_truly
-    from citelens.model.access import Role
-    from citelens.transfer.undoing import find_import, undo_import
+def _undo(context: "Context", number: int, yes: bool, as_json: bool) -> None:
+    from citelens.app.importing import past_import, undo_import
+    from citelens.app.settings import told_truly
 
-    space = workspace()
-    confirm(find_import(space.db, number).warning(), yes)
-    removed, scrubbed = undo_import(space.db, number, Role.ADMIN), scrub(space)
+    warning = past_import(context, number).warning()
+    if _other_projects(context):  # each has an import of this number
+        warning = f"{_('Project: “{name}”.', name=context.project.name)} {warning}"
+    confirm(warning, yes)
+    undone = undo_import(context, number)
     if as_json:
-        say_json({"removed": removed, "scrubbed": scrubbed})
+        say_json({"removed": undone.removed, "scrubbed": undone.scrubbed})
     else:
-        say(told_truly(_("Undone. Calls removed: {n:,}.", n=removed), scrubbed))
+        say(told_truly(_("Undone. Calls removed: {n:,}.", n=undone.removed), undone.scrubbed))
 
 
-def _import(files: list[Path], time: str | None, model: str | None, as_json: bool) -> None:
-    from citelens.transfer.importing import Importer, files_under, holds_gemini
+def _import(project: str | None, paths: list[Path], time: str | None, model: str | None, as_json: bool) -> None:
+    from citelens.app import importing
+    from citelens.readers.saved_files import files_at
 
-    paths = list(files_under(files))
-    for path in paths:
-        if not path.exists():
-            raise CitelensError(_("There is no file {path}.", path=path))
-    if not paths:
-        raise CitelensError(_("There are no .json, .jsonl, .sse or .gz files in that folder."))
-    space = workspace()
-    for path in paths:
-        if space.keeps_sources() is not None:
-            break
-        with suppress(UnreadableError):
-            # A pipe can be read only once, so it is taken to hold Gemini answers.
-            if not path.is_file():
-                settle_keeping(context_for(None))
-                break
-            with open_file(path) as file:
-                if holds_gemini(file):
-                    settle_keeping(context_for(None))
-
-    importer = Importer(space, 1, time=time, model=model, no_time_advice=_("Or give one with --time."))
-    total, before = sum(path.stat().st_size for path in paths), 0
+    files, context = files_at(paths), context_for(project)
+    if importing.needs_keeping_decision(context, files):
+        terminal.settle_keeping(context)
     with progress_bar(_("Importing")) as show:
-        for path in paths:
-            try:
-                with open_file(path) as file:
-                    importer.add_file(str(path), file, lambda read: show(before + read, total))  # noqa: B023
-            except UnreadableError as error:
-                importer.tally.reject(str(path), None, error)
-            before += path.stat().st_size
-        tally = importer.flush()
+        advice = _("Or give one with --time.")
+        tally = importing.import_files(context, files, time=time, model=model, no_time_advice=advice, on_progress=show)
     if as_json:
         say_json(tally.as_json())
     else:
+        name, is_one_of_several = context.project.name, bool(_other_projects(context))
+        if is_one_of_several:
+            say(_("Project: “{name}”.", name=name))
         say("\n".join([tally.describe(), *tally.notes]))
-        if tally.import_id:
-            say(_("To take it back: citelens import --undo {number}", number=tally.import_id))
+        if tally.number:
+            command = _("To take it back: citelens import --undo {number}", number=tally.number)
+            say(f"{command} --project {shlex.quote(name)}" if is_one_of_several else command)
     reasons = tally.reasons()
     for reason in reasons[:_SHOWN_REASONS]:
         warn(f"{reason.places()}: {reason.text}")
@@ -122,32 +103,32 @@ def _import(files: list[Path], time: str | None, model: str | None, as_json: boo
     raise typer.Exit(int(tally.rejected > 0))
 
 
-def export(file: Path) -> None:
-    """Write every call, brand, prompt set, schedule, price and cap as JSON Lines, which `import` reads back."""
-    import gzip
+def export(file: Path, project: InProject = None) -> None:
+    """Write one project's calls, runs, brands, prompt sets and schedules as JSON Lines, which `import` reads back."""
+    from citelens.app.exporting import export_to_file
 
-    from citelens.private_files import written_whole
-    from citelens.transfer.exporting import export_lines
-
-    space = workspace()
-    with written_whole(file, space.home) as draft, draft.open("wb") as output:
-        zipped = file.suffix == ".gz"
-        with gzip.GzipFile("", "wb", 3, output) if zipped else nullcontext(output) as lines:
-            lines.writelines(export_lines(space.db))
-    say(_("Wrote {path}.", path=file))
+    context = context_for(project)
+    export_to_file(context, file)
+    if not (others := _other_projects(context)):
+        say(_("Wrote {path}.", path=file))
+        return
+    say(_("Wrote the project “{name}” to {path}.", name=context.project.name, path=file))
+    if project is None:  # a script from before there were projects may take this for everything
+        left_out = _("Not in it: {names}. Export each with --project, or copy them all with `citelens backup`.")
+        warn(left_out.format(names=", ".join(f"“{name}”" for name in others)))
 
 
 def backup(file: Path) -> None:
-    """Copy the whole workspace to one file. The app can keep running."""
-    from citelens.transfer.backup import back_up
+    """Copy the whole workspace, with every project, to one file. The app can keep running."""
+    from citelens.app.backups import back_up
 
-    back_up(workspace(), file)
+    back_up(terminal.upkeep_context(), file)
     say(_("Wrote {path}.", path=file))
 
 
 def restore(file: Path) -> None:
     """Fill an empty workspace, on SQLite or PostgreSQL, from a backup."""
-    from citelens.transfer import backup
+    from citelens.app import backups
 
-    backup.restore(workspace(), file)
+    backups.restore(terminal.upkeep_context(), file)
     say(_("Restored {path}.", path=file))

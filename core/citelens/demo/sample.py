@@ -28,7 +28,8 @@ from citelens.store.preferences import set_preferences
 from citelens.store.projects import living_projects
 from citelens.store.runs import latest_of_set
 from citelens.store.schedules import add_schedule
-from citelens.transfer.exporting import Exported, ExportedRun, LedgerRow, restore_calls
+from citelens.transfer.export_format import Exported, ExportedRun, LedgerRow
+from citelens.transfer.restoring import restore_calls
 from citelens.workspace import Workspace
 
 Sets = Mapping[str, Mapping[str, list[str]]]  # by the set's name, and then by tag

@@ -14,7 +14,7 @@ from citelens.readers.formats import MALFORMED, continues, mark_google, read_sav
 from citelens.readers.parts import Event, Streamed, WrongFormError, optional_text
 
 EXPORT_MARKER = "citelens"
-EXPORT_VERSION = 2
+EXPORT_VERSION = 3
 MAX_STREAM_EVENTS = 200_000
 
 
@@ -139,7 +139,7 @@ def _enveloped(outer: Event) -> Saved:
 
 
 def _exported(line: Event) -> Saved:
-    if line[EXPORT_MARKER] not in (1, EXPORT_VERSION):
+    if line[EXPORT_MARKER] not in range(1, EXPORT_VERSION + 1):
         raise UnreadableError(_("This export is from a newer Citelens; upgrade to read it."))
     answer = msgspec.convert(line["answer"], Answer) if "answer" in line else Answer("")
     checks.check_size(answer)

@@ -1,5 +1,6 @@
 """Runs that were asked elsewhere. All that is known of them is their calls, so their slots are made from those."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import Connection, bindparam, case, exists, func, select
@@ -7,72 +8,64 @@ from sqlalchemy import Connection, bindparam, case, exists, func, select
 from citelens.model.calls import CallRecord, CallStatus
 from citelens.model.runs import Run, SlotState
 from citelens.model.setup import Setup
-from citelens.store.database import insert, save
+from citelens.store.database import insert, load, save
 from citelens.store.setups import add_variants, drop_unused_setups
 from citelens.store.tables import CALL, RUN, SLOT
 
+_PLACE = ("run_id", "prompt_id", "variant", "repeat")
 _COST = func.coalesce(CALL.c.tokens_nano, 0) + func.coalesce(CALL.c.search_nano, 0) + CALL.c.assumed_nano
-_ITS_CALLS = CALL.c.run_id == RUN.c.id
+_MAX_NANO = 2**62
 
 
-def add_runs(connection: Connection, project_id: int, runs: Sequence[tuple[Run, Sequence[Setup]]]) -> dict[str, Run]:
-    """By key. A run that the project has already stays as it is."""
-    keys = [run.key for run, _setups in runs]
-    here = connection.execute(select(RUN).where(RUN.c.key.in_(keys), RUN.c.project_id == project_id))
-    found = {row["key"]: Run(**row) for row in here.mappings()}
-    for run, setups in runs:
-        if run.key not in found:
-            found[run.key] = save(connection, run)
-            add_variants(connection, found[run.key].id, setups)
-    return found
+def runs_by_key(connection: Connection, project_id: int, keys: Collection[str]) -> dict[str, Run]:
+    return {run.key: run for run in load(connection, Run, RUN.c.key.in_(keys), RUN.c.project_id == project_id)}
+
+
+def save_run(connection: Connection, run: Run, setups: Sequence[Setup | None], calls: Sequence[CallRecord]) -> Run:
+    """Adds or updates it, with the times and cost of `calls`, which are about to join it."""
+    times = [call.at for call in calls]
+    run.started_at, run.finished_at = min(run.started_at, *times), max(run.finished_at or 0, *times)
+    run.repeats = max(run.repeats, *((call.repeat or 0) + 1 for call in calls))
+    cost = sum((call.tokens_nano or 0) + (call.search_nano or 0) + call.assumed_nano for call in calls)
+    run.spent_nano = min(run.spent_nano + cost, _MAX_NANO)
+    run = save(connection, run)
+    add_variants(connection, run.id, setups)
+    return run
 
 
 def fill_slots(connection: Connection, calls: Iterable[CallRecord]) -> None:
-    """The calls are stored ones, in the order of asking, so a later call for one slot is a further attempt."""
-    slots: dict[tuple[int | None, ...], dict[str, object]] = {}
-    attempts: dict[tuple[int | None, ...], int] = {}
+    """The calls are stored, and in the order of asking. A slot keeps its first answer, or else its last attempt."""
+    attempts: dict[tuple[int | None, ...], list[CallRecord]] = defaultdict(list)
     for call in calls:
-        place = (call.run_id, call.prompt_id, call.variant, call.repeat)
-        attempts[place] = attempts.get(place, 0) + 1
-        slots[place] = {
-            **dict(zip(("run_id", "prompt_id", "variant", "repeat"), place, strict=True)),
-            "state": SlotState.DONE if call.status == CallStatus.COMPLETE else SlotState.FAILED,
-            "attempts": attempts[place],
-            "call_id": call.id,
-            "problem": call.problem,
-        }
-    if slots:
-        statement = insert(connection, SLOT)
-        latest = {name: statement.excluded[name] for name in ("state", "call_id", "problem")}
-        latest["attempts"] = SLOT.c.attempts + statement.excluded.attempts
-        place_columns = ["run_id", "prompt_id", "variant", "repeat"]
-        connection.execute(statement.on_conflict_do_update(place_columns, set_=latest), list(slots.values()))
-
-
-def sum_up(connection: Connection, run_ids: Collection[int]) -> None:
-    """Sets what each run spent, and widens its times and repeats to hold its calls."""
-    query = select(CALL.c.run_id, func.sum(_COST), func.min(CALL.c.at), func.max(CALL.c.at), func.max(CALL.c.repeat))
-    sums = connection.execute(query.where(CALL.c.run_id.in_(run_ids)).group_by(CALL.c.run_id))
-    rows = [
-        {"run": run_id, "spent": min(int(spent), 2**62), "first": first, "last": last, "needed": repeat + 1}
-        for run_id, spent, first, last, repeat in sums
-    ]
-    first, last = (bindparam(name, type_=CALL.c.at.type) for name in ("first", "last"))
-    needed = bindparam("needed", type_=RUN.c.repeats.type)
-    values = {
-        "spent_nano": bindparam("spent"),
-        "started_at": case((RUN.c.started_at <= first, RUN.c.started_at), else_=first),
-        "finished_at": case((RUN.c.finished_at >= last, RUN.c.finished_at), else_=last),
-        "repeats": case((RUN.c.repeats >= needed, RUN.c.repeats), else_=needed),
-    }
+        if call.prompt_id:
+            attempts[call.run_id, call.prompt_id, call.variant, call.repeat].append(call)
+    rows = []
+    for place, tried in attempts.items():
+        answered = next((call for call in tried if call.status == CallStatus.COMPLETE), None)
+        call, state = (answered, SlotState.DONE) if answered else (tried[-1], SlotState.FAILED)
+        outcome = {"state": state, "attempts": len(tried), "call_id": call.id, "problem": call.problem}
+        rows.append(dict(zip(_PLACE, place, strict=True)) | outcome)
     if rows:
-        connection.execute(RUN.update().where(RUN.c.id == bindparam("run")).values(values), rows)
+        statement, is_done = insert(connection, SLOT), SLOT.c.state == SlotState.DONE
+        update = {
+            name: case((is_done, SLOT.c[name]), else_=statement.excluded[name])
+            for name in ("state", "call_id", "problem")
+        }
+        update["attempts"] = SLOT.c.attempts + statement.excluded.attempts
+        connection.execute(statement.on_conflict_do_update(index_elements=_PLACE, set_=update), rows)
 
 
-def after_removing_calls(connection: Connection, run_ids: Collection[int]) -> None:
-    """An imported run goes with its last call, and its setups with it."""
-    imported = connection.scalars(select(RUN.c.id).where(RUN.c.id.in_(run_ids), RUN.c.imported)).all()
-    if imported:
-        connection.execute(RUN.delete().where(RUN.c.id.in_(imported), ~exists().where(_ITS_CALLS)))
-        sum_up(connection, imported)
-        drop_unused_setups(connection)
+def take_out(connection: Connection, call_ids: Collection[int]) -> None:
+    """For calls that are about to be removed. An imported run goes with its last call, and its setups with it."""
+    leaving = CALL.c.id.in_(call_ids)
+    costs: Counter[int] = Counter()
+    for run_id, cost in connection.execute(select(RUN.c.id, _COST).join_from(CALL, RUN).where(leaving, RUN.c.imported)):
+        costs[run_id] += cost
+    if not costs:
+        return
+    connection.execute(SLOT.delete().where(SLOT.c.call_id.in_(call_ids), (SLOT.c.run_id + 0).in_(costs)))
+    connection.execute(CALL.update().where(leaving).values(run_id=None))
+    refund = RUN.update().where(RUN.c.id == bindparam("run")).values(spent_nano=RUN.c.spent_nano - bindparam("cost"))
+    connection.execute(refund, [{"run": run_id, "cost": cost} for run_id, cost in costs.items()])
+    connection.execute(RUN.delete().where(RUN.c.id.in_(costs), ~exists().where(CALL.c.run_id == RUN.c.id)))
+    drop_unused_setups(connection)

@@ -16,10 +16,11 @@ def unpack_setup(body: str) -> Setup:
     return msgspec.json.decode(body, type=Setup)
 
 
-def add_variants(connection: Connection, run_id: int, setups: Sequence[Setup]) -> None:
-    bodies = [storable(msgspec.json.encode(setup).decode()) for setup in setups]
-    insert_many(connection, SETUP, ("id", "body"), [(text_id(body), body) for body in bodies])
-    rows = [(run_id, position, text_id(body)) for position, body in enumerate(bodies)]
+def add_variants(connection: Connection, run_id: int, setups: Sequence[Setup | None]) -> None:
+    """A None leaves its position empty."""
+    bodies = {place: storable(msgspec.json.encode(setup).decode()) for place, setup in enumerate(setups) if setup}
+    insert_many(connection, SETUP, ("id", "body"), [(text_id(body), body) for body in bodies.values()])
+    rows = [(run_id, position, text_id(body)) for position, body in bodies.items()]
     insert_many(connection, VARIANT, ("run_id", "position", "setup_id"), rows)
 
 

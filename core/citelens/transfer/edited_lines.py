@@ -10,26 +10,25 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select
-
 from citelens import clock
+from citelens.model.calls import CallRecord
 from citelens.store import fingerprints
-from citelens.store.tables import CALL
-from citelens.transfer.records import Record, Stored, fetch, key_of, same_time
+from citelens.store.known_calls import KnownCall, KnownCalls
+from citelens.transfer.records import Record, key_of, same_time
 
 _MOST_TRIED = 50
 _ID = attrgetter("id")
-_Index = dict[tuple[object, ...], list[Stored]]  # each list is in the order of storing
+_Index = dict[tuple[object, ...], list[KnownCall]]  # each list is in the order of storing
 
 
 class _Gap(NamedTuple):
     """A record that was not found, and the calls of the nearest lines that were."""
 
     record: Record
-    before: Stored | None
-    after: Stored | None
+    before: KnownCall | None
+    after: KnownCall | None
 
-    def among(self, index: _Index, key: tuple[object, ...]) -> Iterator[Stored]:
+    def among(self, index: _Index, key: tuple[object, ...]) -> Iterator[KnownCall]:
         """The calls with this key that stood here."""
         for log in dict.fromkeys(each.log for each in (self.before, self.after) if each):
             calls = index.get((log, *key), [])
@@ -42,7 +41,7 @@ class _Gap(NamedTuple):
         return bool(self.before and self.after)
 
 
-def _gaps(records: Sequence[Record], found: dict[str, Stored]) -> Iterator[_Gap]:
+def _gaps(records: Sequence[Record], found: dict[str, KnownCall]) -> Iterator[_Gap]:
     log = records[0].log
     waiting: list[Record] = []
     # A log that lists its newest lines first was stored out of order, so its ends lie beyond all of its known calls.
@@ -53,28 +52,24 @@ def _gaps(records: Sequence[Record], found: dict[str, Stored]) -> Iterator[_Gap]
                 after = call if log.last_known else min(known, key=_ID)
                 yield from (_Gap(each, log.last_known, after) for each in waiting)
             log.last_known, waiting = call, []
-        elif isinstance(record.row, tuple):
+        elif isinstance(record.row, CallRecord):
             waiting.append(record)
     if log.last_known:
         before = max([log.last_known, *known], key=_ID)
         yield from (_Gap(each, before, None) for each in waiting)
 
 
-def _missing_calls(connection: Connection, gaps: Sequence[_Gap]) -> list[Stored]:
+def _missing_calls(stored: KnownCalls, gaps: Sequence[_Gap]) -> list[KnownCall]:
     """Those with a record's time or answer that no line of the file accounts for."""
     log = gaps[0].record.log
     logs = {call.log for gap in gaps for call in (gap.before, gap.after) if call}
-    in_logs: ColumnElement[bool] = (CALL.c.log + 0).in_(logs - {None})
-    if None in logs:
-        in_logs |= CALL.c.log.is_(None) & (CALL.c.origin == "import")
-    where = (in_logs, CALL.c.id + 0 <= log.newest_before)
     times = list({gap.record.at for gap in gaps})
     answers = list({form for gap in gaps for form in gap.record.fingerprints})
-    calls = {*fetch(connection, CALL.c.at, times, *where), *fetch(connection, CALL.c.fingerprint, answers, *where)}
+    calls = stored.in_logs(logs, up_to_id=log.newest_before or 0, times=times, fingerprints=answers)
     return sorted(call for call in calls if not log.has_taken(call.id))
 
 
-def _is_edit(gap: _Gap, call: Stored, *, is_only_ask: bool) -> bool:
+def _is_edit(gap: _Gap, call: KnownCall, *, is_only_ask: bool) -> bool:
     record = gap.record
     if call.fingerprint in record.fingerprints:
         if same_time(record, call):
@@ -88,25 +83,24 @@ def _is_edit(gap: _Gap, call: Stored, *, is_only_ask: bool) -> bool:
     return is_same_model and (gap.is_closed or (has_clock_time and is_only_ask))
 
 
-def _may_have_id(connection: Connection, record: Record, call: Stored) -> bool:
+def _may_have_id(stored: KnownCalls, record: Record, call: KnownCall) -> bool:
     """Whether the call had no id, or this record's."""
     if call.fingerprint is not None and not (record.id and fingerprints.is_early(call.fingerprint)):
         return True
-    text = connection.scalar(select(CALL.c.text).where(CALL.c.id == call.id))
-    return bool(record.id) and key_of(record.id or "", text or "") == call.key
+    return bool(record.id) and key_of(record.id or "", stored.text_of(call)) == call.key
 
 
-def match_edited(connection: Connection, records: Sequence[Record], found: dict[str, Stored]) -> None:
+def match_edited(stored: KnownCalls, records: Sequence[Record], found: dict[str, KnownCall]) -> None:
     """Adds to `found`. `records` are all that the batch has of one file."""
     if not (gaps := list(_gaps(records, found))):
         return
     index: _Index = defaultdict(list)
-    for call in _missing_calls(connection, gaps):
+    for call in _missing_calls(stored, gaps):
         index[call.log, "answer, time", call.fingerprint, call.at].append(call)
         index[call.log, "answer, prompt", call.fingerprint, call.prompt_id].append(call)
         index[call.log, "prompt, time", call.prompt_id, call.at].append(call)
     asks = Counter((record.prompt_id, record.at) for record in records)
-    edits: dict[int, tuple[Record, Stored]] = {}
+    edits: dict[int, tuple[Record, KnownCall]] = {}
     for gap in gaps if index else ():
         record = gap.record
         keys: list[tuple[object, ...]] = [("answer, time", form, record.at) for form in record.fingerprints]
@@ -114,7 +108,7 @@ def match_edited(connection: Connection, records: Sequence[Record], found: dict[
         keys += [("prompt, time", record.prompt_id, record.at)] if record.prompt_id else []
         for call in (call for key in keys for call in gap.among(index, key) if call.id not in edits):
             is_only_ask = asks[record.prompt_id, record.at] == 1
-            if _is_edit(gap, call, is_only_ask=is_only_ask) and _may_have_id(connection, record, call):
+            if _is_edit(gap, call, is_only_ask=is_only_ask) and _may_have_id(stored, record, call):
                 edits[call.id] = record, call
                 break
     # Unless most lines agree, it is another run of the same prompts.

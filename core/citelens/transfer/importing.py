@@ -1,62 +1,45 @@
-"""Stores saved responses: read, price, store. Importing again adds nothing twice."""
+"""Stores saved responses in a project: read, price, store. Importing again adds nothing twice."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
-
-from sqlalchemy import exists, select
 
 from citelens import clock
 from citelens.errors import UnreadableError
 from citelens.i18n import _
 from citelens.model.access import LOCAL_AUTHOR
-from citelens.model.answer import Answer
+from citelens.model.calls import CallRecord, Origin
 from citelens.model.imports import Import
-from citelens.model.projects import TODO_PROJECT
+from citelens.model.tally import Tally
 from citelens.model.units import text_id
 from citelens.pricing.estimate import assumed
 from citelens.readers import files, framing
 from citelens.readers.checks import check_model
 from citelens.readers.saved import EXPORT_MARKER, Saved, saved_responses
 from citelens.readers.times import parse_time, read_time, stated_time
-from citelens.settings import load_settings
 from citelens.store import calls, fingerprints
 from citelens.store.database import storable
+from citelens.store.known_calls import KnownCalls
 from citelens.store.prompts import clean_prompt
-from citelens.store.tables import CALL
-from citelens.transfer import configuration, exporting
+from citelens.transfer import configuration, export_format
 from citelens.transfer.records import Log, Record, key_of
-from citelens.transfer.storing import Writer, status_values
-from citelens.transfer.tally import Tally
-from citelens.workspace import Workspace, open_workspace
+from citelens.transfer.storing import Writer, status_and_problem
+from citelens.workspace import Workspace
 
-SUFFIXES = (".json", ".jsonl", ".ndjson", ".sse", ".gz", ".txt", ".log")
 _BATCH_ROWS = 3_000
 _BATCH_CHARACTERS = 8_000_000
 # No real call comes near, and sums of such amounts still fit in 64 bits.
 _MAX_NANO = 2**53
 
 
-def files_under(paths: Iterable[Path]) -> Iterator[Path]:
-    for path in paths:
-        if not path.is_dir():
-            yield path
-            continue
-        for each in sorted(path.rglob("*")):
-            hidden = any(part.startswith(".") for part in each.relative_to(path).parts)
-            if each.suffix.lower() in SUFFIXES and each.is_file() and not hidden:
-                yield each
-
-
 def _responses_in(file: BinaryIO) -> Iterator[tuple[int, Saved | UnreadableError]]:
-    return saved_responses(exporting.joined_lines(framing.values(files.lines(file))))
+    return saved_responses(export_format.joined_lines(framing.values(files.lines(file))))
 
 
 def holds_gemini(file: BinaryIO) -> bool:
@@ -74,7 +57,7 @@ class _File:
         self.log = Log(fingerprints.new_log(name))
         self.line = 0
         self.spans_batches = False
-        self.export: exporting.Contents | None = None
+        self.export: export_format.Contents | None = None
         self._file = file
         self._on_line = 0
 
@@ -126,11 +109,13 @@ class Importer:
 
     @cached_property
     def _has_early_calls(self) -> bool:
-        return bool(self._workspace.db.value(select(exists().where(CALL.c.fingerprint < 0))))
+        with self._workspace.db.read() as connection:
+            return KnownCalls(connection, self._project_id).has_early_fingerprints()
 
     @cached_property
     def _has_calls_without_ids(self) -> bool:
-        return bool(self._workspace.db.value(select(exists().where(CALL.c.fingerprint.is_not(None)))))
+        with self._workspace.db.read() as connection:
+            return KnownCalls(connection, self._project_id).has_fingerprints()
 
     def add_file(self, name: str, file: BinaryIO, on_progress: Callable[[int], object] | None = None) -> None:
         """`on_progress` is told how many of the file's bytes have been read."""
@@ -183,17 +168,29 @@ class Importer:
         if identity := saved.id or answer.id:
             key, known_by = key_of(identity, saved.identity_text), []
             if file and self._has_calls_without_ids:
-                known_by = self._fingerprints(saved, has_time=written_at is not None)
+                known_by = self._fingerprints(saved, file, has_time=written_at is not None)
         else:
             key = file.key() if file else calls.new_key()
-            known_by = self._fingerprints(saved, has_time=written_at is not None)
+            known_by = self._fingerprints(saved, file, has_time=written_at is not None)
             self._has_calls_without_ids = True
-        row = (
-            *(key, at, "import", self._author, answer.engine, "import", saved.model, prompt_id, *status_values(answer)),
-            *(assumed(price), False, False, None if identity else known_by[0], written_at),
-            *calls.price_values(price),
-            *calls.answer_values(answer, self._writer.keep),
+        status, problem = status_and_problem(answer)
+        row = CallRecord(
+            key=key,
+            project_id=self._project_id,
+            at=at,
+            origin=Origin.IMPORT,
+            author=self._author,
+            engine=answer.engine,
+            connection="import",
+            requested_model=saved.model,
+            prompt_id=prompt_id,
+            status=status,
+            problem=problem,
+            assumed_nano=assumed(price),
+            fingerprint=None if identity else known_by[0],
+            written_at=written_at,
         )
+        row = calls.with_price(calls.with_answer(row, answer, self._writer.keep), price)
         log = file.log if file else Log()
         record = Record(log, key, row, at, written_at, own_model, prompt, prompt_id, known_by if file else (), identity)
         record.has_offset = has_offset
@@ -201,10 +198,10 @@ class Importer:
             record.former_key = key_of(answer.id, saved.identity_text)
         self._queue(record, len(answer.text) + len(prompt or ""))
 
-    def _fingerprints(self, saved: Saved, *, has_time: bool) -> list[int]:
+    def _fingerprints(self, saved: Saved, file: _File | None, *, has_time: bool) -> list[int]:
         text = storable(saved.identity_text)
         found = [fingerprints.of_answer(saved.answer, text)]
-        if self._has_early_calls:
+        if file and self._has_early_calls:
             found += fingerprints.early_forms(saved.answer, text, has_time=has_time)
         return found
 
@@ -221,11 +218,11 @@ class Importer:
             raise UnreadableError(_("Only an admin can import a Citelens export."))
         if "workspace" in line:
             self._end_export(file)
-            file.export = exporting.read_heading(line)
+            file.export = export_format.read_heading(line)
             return
-        file.export = file.export or exporting.Contents(None, lacks_heading=line[EXPORT_MARKER] != 1)
+        file.export = file.export or export_format.Contents(None, lacks_heading=line[EXPORT_MARKER] != 1)
         file.export.found += 1
-        exported = exporting.read_line(saved, self._time_of(saved)[0])
+        exported = export_format.read_line(saved, self._time_of(saved)[0], file.export)
         call = exported.call
         self._restore_configuration(file, call.key)
         known_by = [] if call.fingerprint is None else [call.fingerprint]
@@ -240,8 +237,12 @@ class Importer:
         self._await_writing()
         database = self._workspace.db
         # Release 0.1 kept no note of what it had exported or imported, but the calls show that it has been here.
-        been_here = file.export.calls is None and database.value(select(exists().where(CALL.c.key == first_key)))
-        notes, problems = configuration.restore(database, offered, self._writer.import_id, been_here=been_here)
+        with database.read() as connection:
+            known = KnownCalls(connection, self._project_id)
+            been_here = file.export.calls is None and first_key is not None and bool(known.by_key([first_key]))
+        notes, problems = configuration.restore(
+            database, self._project_id, offered, self._writer.import_id, been_here=been_here
+        )
         self.tally.notes += notes
         for problem in problems:
             self.tally.reject(file.name, None, problem)
@@ -288,18 +289,5 @@ class Importer:
         self._await_writing()
         self.tally.add(self._writer.write(list(self._batch.values())))
         self._batch, self._characters = {}, 0
-        self.tally.import_id = self._writer.listed.id if self._writer.listed and self._writer.has_added else None
+        self.tally.number = self._writer.listed.number if self._writer.listed and self._writer.has_added else None
         return self.tally
-
-
-def record_response(
-    saved: Saved, *, prompt: str | None, time: datetime | None, model: str | None, identity: str | None
-) -> Answer:
-    if saved.exported is not None:
-        raise UnreadableError(_("This is a line of a Citelens export; import the whole file."))
-    saved.prompt, saved.id, saved.model = prompt or saved.prompt, identity or saved.id, model or saved.model
-    saved.time = time.astimezone() if time else saved.time
-    importer = Importer(open_workspace(load_settings()), TODO_PROJECT, time=clock.now() / clock.SECOND, model=model)
-    importer.add(saved)
-    importer.flush()
-    return saved.answer

@@ -1,4 +1,4 @@
-"""Finds the stored call that each imported record is, if it is one.
+"""Finds which of the project's calls each imported record is, if it is one.
 
 Each stored call answers for only one record of a file, so three identical lines are three calls. The evidence is tried
 from the strongest down:
@@ -15,39 +15,38 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from itertools import groupby, islice
 
-from sqlalchemy import Connection, func, select, true
-
 from citelens import clock
+from citelens.model.calls import CallRecord
 from citelens.store import fingerprints
-from citelens.store.tables import CALL
+from citelens.store.known_calls import KnownCall, KnownCalls
 from citelens.transfer.edited_lines import match_edited
-from citelens.transfer.exporting import Exported
-from citelens.transfer.records import Log, Record, Stored, fetch, same_prompt_and_model, same_time
+from citelens.transfer.export_format import Exported
+from citelens.transfer.records import Log, Record, same_prompt_and_model, same_time
 
 _NEARLY_ALL = 0.9
 # A stock answer, such as a refusal, may be in every log. Rarer answers say which logs are worth comparing.
 _LOGS_AN_ANSWER = 20
 _LOGS_A_FILE = 20
-_Pairs = list[tuple[Record, Stored]]
-_Found = dict[str, Stored]
-_Index = dict[tuple[object, ...], deque[Stored]]
+_Pairs = list[tuple[Record, KnownCall]]
+_Found = dict[str, KnownCall]
+_Index = dict[tuple[object, ...], deque[KnownCall]]
 
 
-def _times(side: Record | Stored) -> list[tuple[str, int | None]]:
+def _times(side: Record | KnownCall) -> list[tuple[str, int | None]]:
     return [("at", side.at), ("written", side.written_at)] if side.written_at else [("given", side.at)]
 
 
 class _Lookalikes:
     """Stored calls that have the answer of some record."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._by_time: dict[tuple[object, ...], list[Stored]] = defaultdict(list)
-        self._by_log: dict[int | None, dict[int | None, list[Stored]]] = defaultdict(dict)
+    def __init__(self, stored: KnownCalls) -> None:
+        self._stored = stored
+        self._by_time: dict[tuple[object, ...], list[KnownCall]] = defaultdict(list)
+        self._by_log: dict[int | None, dict[int | None, list[KnownCall]]] = defaultdict(dict)
         self._sizes: dict[int | None, int] = {}
         self.unsaved: Counter[int | None] = Counter()  # calls that earlier files of this batch will add to each log
 
-    def add(self, call: Stored) -> None:
+    def add(self, call: KnownCall) -> None:
         for time in _times(call):
             self._by_time[call.fingerprint, time, call.prompt_id].append(call)
             if call.prompt_id:
@@ -78,7 +77,7 @@ class _Lookalikes:
     def match_copies(self, records: Sequence[Record], found: _Found) -> None:
         """`records` are all that the batch has of one file."""
         log = records[0].log
-        unknown = [each for each in records if each.key not in found and isinstance(each.row, tuple)]
+        unknown = [each for each in records if each.key not in found and isinstance(each.row, CallRecord)]
         votes = Counter(
             number
             for form in {form for record in unknown for form in record.fingerprints if form in self._by_log}
@@ -103,7 +102,7 @@ class _Lookalikes:
                     for time in (("at", call.at), ("written", call.written_at), "any"):
                         index[form, time, call.prompt_id].append(call)
                         index[form, time, "any"].append(call)
-        paired: dict[str, tuple[Record, Stored]] = {}
+        paired: dict[str, tuple[Record, KnownCall]] = {}
         used: set[int] = set()
         for by_prompt in (True, False):
             for record in records if index else ():
@@ -139,32 +138,28 @@ class _Lookalikes:
         return shared >= _NEARLY_ALL * min(length, size) and (is_varied or has_its_name or length == size)
 
     def _size(self, pairs: _Pairs) -> int:
-        number, count = pairs[0][1].log, select(func.count()).select_from(CALL)
+        number = pairs[0][1].log
         if number is None:  # the calls of release 0.1 or of an export: those of one file were given one time
-            times = {call.at for _record, call in pairs}
-            return self._connection.scalar(count.where(CALL.c.at.in_(times), CALL.c.log.is_(None))) or 0
+            return self._stored.count_without_log({call.at for _record, call in pairs})
         if number not in self._sizes:
-            self._sizes[number] = self._connection.scalar(count.where(CALL.c.log == number)) or 0
+            self._sizes[number] = self._stored.size_of_log(number)
         return self._sizes[number] + self.unsaved[number]
 
 
-def _stored_lookalikes(connection: Connection, records: Sequence[Record], newest: int) -> list[Stored]:
+def _stored_lookalikes(stored: KnownCalls, records: Sequence[Record], newest: int) -> list[KnownCall]:
     if not (newest and records):
         return []
     wanted = list({fingerprint for record in records for fingerprint in record.fingerprints})
     times = [record.written_at or 0 for record in records]
     # No two time zones are two days apart.
     margin = 2 * clock.DAY
-    near = CALL.c.written_at.between(min(times) - margin, max(times) + margin) | CALL.c.written_at.is_(None)
-    # The sum keeps the planner from walking the whole table by id.
-    return sorted(
-        fetch(connection, CALL.c.fingerprint, wanted, CALL.c.id + 0 <= newest, near if all(times) else true())
-    )
+    near = (min(times) - margin, max(times) + margin) if all(times) else None
+    return stored.with_fingerprints(wanted, up_to_id=newest, written_between=near)
 
 
-def _match_keys(connection: Connection, records: Sequence[Record]) -> tuple[_Found, set[str]]:
+def _match_keys(stored: KnownCalls, records: Sequence[Record]) -> tuple[_Found, set[str]]:
     """Also returns the keys that an earlier part of the same file had."""
-    found = {call.key: call for call in fetch(connection, CALL.c.key, [record.key for record in records])}
+    found = stored.by_key([record.key for record in records])
     repeats = set()
     for record in records if found else ():
         if (call := found.get(record.key)) and (
@@ -172,7 +167,7 @@ def _match_keys(connection: Connection, records: Sequence[Record]) -> tuple[_Fou
         ):
             repeats.add(record.key)
     renamed = [record for record in records if record.former_key and record.key not in found]
-    former = {call.key: call for call in fetch(connection, CALL.c.key, [record.former_key for record in renamed])}
+    former = stored.by_key([record.former_key or "" for record in renamed])
     for record in renamed:
         call = former.get(record.former_key or "")
         if call and (same_time(record, call) or not record.written_at) and record.log.take(call.id):
@@ -180,31 +175,31 @@ def _match_keys(connection: Connection, records: Sequence[Record]) -> tuple[_Fou
     return found, repeats
 
 
-def match(connection: Connection, records: Sequence[Record]) -> tuple[list[Record], _Pairs]:
+def match(stored: KnownCalls, records: Sequence[Record]) -> tuple[list[Record], _Pairs]:
     """The new records, and those that are stored already. The records are whole files, or a part of one file."""
-    newest = connection.scalar(select(func.max(CALL.c.id))) or 0
+    newest = stored.highest_id()
     files = [(log, list(of_file)) for log, of_file in groupby(records, lambda record: record.log)]
     for log, _records in files:
         log.newest_before = newest if log.newest_before is None else log.newest_before
-    found, repeats = _match_keys(connection, records)
+    found, repeats = _match_keys(stored, records)
     unknown = [record for record in records if record.fingerprints and record.key not in found]
-    stored = _stored_lookalikes(connection, unknown, files[0][0].newest_before or 0)
-    if not (found or stored or (unknown and len(files) > 1)):
+    alike = _stored_lookalikes(stored, unknown, files[0][0].newest_before or 0)
+    if not (found or alike or (unknown and len(files) > 1)):
         return list(records), []
-    lookalikes, next_id = _Lookalikes(connection), newest + 1
-    for each in stored:
+    lookalikes, next_id = _Lookalikes(stored), newest + 1
+    for each in alike:
         lookalikes.add(each)
     for log, of_file in files:
         lookalikes.match_identical([each for each in of_file if each.key not in found], found)
         lookalikes.match_copies(of_file, found)
-        match_edited(connection, of_file, found)
+        match_edited(stored, of_file, found)
         # What a log has gained belongs with the rest of it.
         if log.number is not None and log.last_known and log.last_known.log is not None:
             log.number = log.last_known.log
         for record in of_file if log is not files[-1][0] else ():
             if record.key not in found and record.fingerprints and not record.id:
                 known_by = (record.model, record.fingerprints[0], record.prompt_id, log.number)
-                lookalikes.add(Stored(next_id, record.key, record.at, record.written_at, *known_by))
+                lookalikes.add(KnownCall(next_id, record.key, record.at, record.written_at, *known_by))
                 lookalikes.unsaved[log.number] += 1
                 next_id += 1
     return (

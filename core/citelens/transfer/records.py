@@ -1,17 +1,15 @@
-"""The two sides that an import compares: a file's records, and stored calls."""
+"""A file's records, which an import compares with the calls that the project has."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Any, NamedTuple
 
 from msgspec import Struct
-from sqlalchemy import Connection, select
 
+from citelens.model.calls import CallRecord
 from citelens.readers.characters import utf8
-from citelens.store.tables import CALL
-from citelens.transfer.exporting import Exported
+from citelens.store.known_calls import KnownCall
+from citelens.transfer.export_format import Exported
 
-_CHUNK = 10_000
 _IDS_A_MASK = 1024
 
 
@@ -26,7 +24,7 @@ class Log:
         self.number = number  # what its new calls get as their `log`
         self.newest_before: int | None = None  # the calls after this one are the file's own
         self.copy_of: set[int | None] = set()  # the earlier logs that it has proved to be a version of
-        self.last_known: Stored | None = None  # the latest of its records to be found, before this batch
+        self.last_known: KnownCall | None = None  # the latest of its records to be found, before this batch
         self._taken: dict[int, int] = {}  # a bit for each call, as there may be millions
 
     def has_taken(self, call_id: int) -> bool:
@@ -46,7 +44,7 @@ class Record(Struct, gc=False):
 
     log: Log
     key: str
-    row: tuple[Any, ...] | Exported  # in the order of `storing.COLUMNS`, or as an export has it
+    row: CallRecord | Exported  # as it would be stored, or as an export has it
     at: int
     written_at: int | None  # None if its time is not its own
     model: str | None  # likewise
@@ -58,40 +56,12 @@ class Record(Struct, gc=False):
     has_offset: bool = False  # its time means the same in every time zone
 
 
-class Stored(NamedTuple):
-    id: int
-    key: str
-    at: int
-    written_at: int | None
-    model: str | None
-    fingerprint: int | None
-    prompt_id: int | None
-    log: int | None
-    requested_model: str | None = None
-    sources_kept: bool = False
-    removed: str | None = None
-    author: str = ""
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    searches_made: int | None = None
-    source_count: int = 0
-
-
-_STORED = select(*CALL.c[Stored._fields])
-
-
-def fetch(connection: Connection, column: Any, values: Sequence[object], *where: Any) -> Iterator[Stored]:
-    for start in range(0, len(values), _CHUNK):
-        query = _STORED.where(column.in_(values[start : start + _CHUNK]), column.is_not(None), *where)
-        yield from map(Stored._make, connection.execute(query).all())
-
-
-def same_time(record: Record, call: Stored) -> bool:
+def same_time(record: Record, call: KnownCall) -> bool:
     """The same moment, or the same reading of the clock with another offset."""
     return record.at == call.at or (record.written_at is not None and record.written_at == call.written_at)
 
 
-def same_prompt_and_model(record: Record, call: Stored) -> bool:
+def same_prompt_and_model(record: Record, call: KnownCall) -> bool:
     """What either side lacks matches anything."""
     return (not record.prompt_id or call.prompt_id in (None, record.prompt_id)) and (
         not record.model or call.model in (None, record.model)

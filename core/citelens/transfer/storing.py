@@ -1,54 +1,46 @@
 """Writes an import's records: adds the new ones, and gives stored calls what they lacked."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any
-
-from sqlalchemy import Connection, bindparam, select
 
 from citelens import clock
 from citelens.model.answer import Answer
+from citelens.model.calls import CallStatus
 from citelens.model.imports import Import
 from citelens.pricing.estimate import assumed
-from citelens.store import calls, fingerprints
-from citelens.store.database import insert_many, save
+from citelens.store import calls, fingerprints, imports
+from citelens.store.database import Transaction
+from citelens.store.known_calls import KnownCall, KnownCalls
 from citelens.store.prompts import drop_if_unused, store_prompts
 from citelens.store.scrubs import owe_scrub
-from citelens.store.tables import CALL, FINDING, HELD
-from citelens.transfer.exporting import Exported, restore_calls
+from citelens.transfer.export_format import Exported
 from citelens.transfer.matching import match
-from citelens.transfer.records import Record, Stored
+from citelens.transfer.records import Record
+from citelens.transfer.restoring import restore_calls
 from citelens.workspace import Workspace
 
-COLUMNS = (
-    *("key", "at", "origin", "author", "engine", "connection", "requested_model", "prompt_id", "status", "problem"),
-    *("assumed_nano", "budgeted", "links_followed", "fingerprint", "written_at"),
-    *calls.PRICE_COLUMNS,
-    *calls.ANSWER_COLUMNS,
-)
-_MODEL, _KEPT, _PACKED, _TEXT = map(COLUMNS.index, ("model", "sources_kept", "answer", "text"))
-_counts_of_row = itemgetter(*map(COLUMNS.index, ("input_tokens", "output_tokens", "searches_made", "source_count")))
-_Changes = dict[str, Any]
+_counts_of = attrgetter("input_tokens", "output_tokens", "searches_made", "source_count")
+_Changes = dict[str, Any]  # by column
 
 
-def status_values(answer: Answer) -> tuple[str, str | None]:
-    """A call's `status` and `problem`."""
-    return answer.status, None if answer.finish == "complete" else answer.finish
+def status_and_problem(answer: Answer) -> tuple[CallStatus, str | None]:
+    return CallStatus(answer.status), None if answer.finish == "complete" else answer.finish
 
 
 def _answer_of(record: Record) -> Answer | None:
     row = record.row
-    return row.answer if isinstance(row, Exported) else calls.unpack(row[_PACKED], row[_TEXT])
+    return row.answer if isinstance(row, Exported) else calls.unpack(row.answer or "", row.text)
 
 
 def _has_sources(record: Record) -> bool:
     row = record.row
-    return row.call.sources_kept and not row.call.removed if isinstance(row, Exported) else bool(row[_KEPT])
+    return row.call.sources_kept and not row.call.removed if isinstance(row, Exported) else row.sources_kept
 
 
-def _may_read_again(record: Record, call: Stored, is_edit: bool) -> bool:
+def _may_read_again(record: Record, call: KnownCall, is_edit: bool) -> bool:
     """Whether its response has been edited, or is one that release 0.1 may have misread."""
     if isinstance(record.row, Exported) or call.removed:
         return False
@@ -56,8 +48,7 @@ def _may_read_again(record: Record, call: Stored, is_edit: bool) -> bool:
         return is_edit or record.key == call.key
     if not is_edit or call.fingerprint in record.fingerprints:
         return False
-    counts = (call.input_tokens, call.output_tokens, call.searches_made, call.source_count)
-    return record.key != call.key or _counts_of_row(record.row) != counts
+    return record.key != call.key or _counts_of(record.row) != _counts_of(call)
 
 
 def _reading(answer: Answer) -> tuple[object, ...]:
@@ -66,7 +57,7 @@ def _reading(answer: Answer) -> tuple[object, ...]:
     return answer.text, answer.finish, answer.segments, len(answer.sources), *cost
 
 
-def _envelope_changes(record: Record, call: Stored, is_edit: bool) -> _Changes:
+def _envelope_changes(record: Record, call: KnownCall, is_edit: bool) -> _Changes:
     """The prompt and time that the call lacked, or that have been corrected."""
     if call.removed or isinstance(record.row, Exported):
         return {}
@@ -81,19 +72,19 @@ def _envelope_changes(record: Record, call: Stored, is_edit: bool) -> _Changes:
     return changes
 
 
-def _better_model(record: Record, call: Stored, is_edit: bool, may_edit: bool) -> str | None:
+def _better_model(record: Record, call: KnownCall, is_edit: bool, may_edit: bool) -> str | None:
     if isinstance(record.row, Exported):
         return None if call.model else record.model
-    model: str | None = record.row[_MODEL]
+    model = record.row.model
     # The model given for a whole import replaces one given before, but not one that the record has had.
     replaces = is_edit if record.model else may_edit and not call.requested_model
     return model if model != call.model and (replaces or not call.model) else None
 
 
-def _runs(ids: Iterable[int]) -> Iterator[tuple[int, int]]:
-    """The first and last of each run of consecutive numbers."""
-    for _offset, run in groupby(enumerate(sorted(ids)), lambda each: each[1] - each[0]):
-        numbers = [number for _position, number in run]
+def _ranges(ids: Iterable[int]) -> Iterator[tuple[int, int]]:
+    """The first and last of each range of consecutive numbers."""
+    for _offset, consecutive in groupby(enumerate(sorted(ids)), lambda each: each[1] - each[0]):
+        numbers = [number for _position, number in consecutive]
         yield numbers[0], numbers[-1]
 
 
@@ -111,56 +102,51 @@ class Writer:
         self._only_author = only_author
         self._held: list[tuple[int, int]] = []  # not yet saved
 
-    def import_id(self, connection: Connection) -> int | None:
+    def import_id(self, transaction: Transaction) -> int | None:
         """For what it adds."""
         self.has_added = True
-        return self._list(connection)
-
-    def _list(self, connection: Connection) -> int | None:
         if self.listed is None:
             return None
-        self.listed.id = save(connection, self.listed).id
-        self.listed.number = self.listed.id
-        save(connection, self.listed)
+        imports.save_import(transaction, self.listed)
         return self.listed.id
 
     def write(self, records: Sequence[Record]) -> Counter[str]:
         """One transaction. Counts the records by what became of them, in the words of `Tally`."""
         if not records:
             return Counter()
-        with self._database.write() as connection:
-            new, known = match(connection, records)
-            counts = self._improve(connection, known)
+        with self._database.write() as transaction:
+            imports.require_active(transaction, self._project_id)
+            new, known = match(KnownCalls(transaction, self._project_id), records)
+            counts = self._improve(transaction, known)
             if new:
-                self._add(connection, new)
-            self._held += _runs(call.id for _record, call in known)
+                self._add(transaction, new)
+            self._held += _ranges(call.id for _record, call in known)
             # An import that changes nothing is not listed, so it must not keep calls from being undone.
             if self._held and self.listed and (counts or self.listed.id):
-                import_id = self._list(connection)
-                rows = [(import_id, *run) for run in self._held]
-                insert_many(connection, HELD, ("import_id", "first_call", "last_call"), rows)
+                imports.save_import(transaction, self.listed)
+                imports.hold(transaction, self.listed.id, self._held)
                 self._held = []
         counts["stored"] = len(new)
         counts["duplicates"] = len(records) - counts.total()
         return counts
 
-    def _add(self, connection: Connection, records: Sequence[Record]) -> None:
-        import_id = self.import_id(connection)
-        store_prompts(connection, {record.prompt for record in records if record.prompt})
-        rows = [
-            (*record.row, record.log.number, import_id, self._project_id)
-            for record in records
-            if isinstance(record.row, tuple)
-        ]
-        insert_many(connection, CALL, (*COLUMNS, "log", "import_id", "project_id"), rows)
-        calls.touch(connection, ((self._project_id, record.at) for record in records))
-        exported = [record.row for record in records if isinstance(record.row, Exported)]
-        restore_calls(connection, self._project_id, exported, self.keep, import_id)
+    def _add(self, transaction: Transaction, records: Sequence[Record]) -> None:
+        import_id = self.import_id(transaction)
+        store_prompts(transaction, {record.prompt for record in records if record.prompt})
+        responses, exported = [], []
+        for record in records:
+            if isinstance(row := record.row, Exported):
+                exported.append(row)
+            else:
+                row.log, row.import_id = record.log.number, import_id
+                responses.append(row)
+        calls.add_calls(transaction, responses)
+        restore_calls(transaction, self._project_id, exported, self.keep, import_id)
 
-    def _gains_sources(self, record: Record, call: Stored) -> bool:
+    def _gains_sources(self, record: Record, call: KnownCall) -> bool:
         return bool(self.keep) and not call.sources_kept and not call.removed and _has_sources(record)
 
-    def _improve(self, connection: Connection, known: Sequence[tuple[Record, Stored]]) -> Counter[str]:
+    def _improve(self, transaction: Transaction, known: Sequence[tuple[Record, KnownCall]]) -> Counter[str]:
         open_to_change = []
         for record, call in known:
             may_edit = self._only_author in (None, call.author)
@@ -172,9 +158,9 @@ class Writer:
                 open_to_change.append((record, call, changes, model, reads_again))
         if not open_to_change:
             return Counter()
-        ids = [call.id for _record, call, *_rest in open_to_change]
-        query = select(*CALL.c["id", "answer", "text"]).where(CALL.c.id.in_(ids), CALL.c.answer.is_not(None))
-        answers = {row.id: calls.unpack(row.answer, row.text) for row in connection.execute(query)}
+        answers = KnownCalls(transaction, self._project_id).answers_of(
+            [call for _record, call, *_rest in open_to_change]
+        )
         changed = []
         for record, call, changes, model, reads_again in open_to_change:
             if call.id in answers and (given := _answer_of(record)):
@@ -182,11 +168,18 @@ class Writer:
                 changes |= self._answer_changes(record, call, answers[call.id], given, at, model, reads_again)
             if changes:
                 changed.append((record, call, changes))
-        _update(connection, self._project_id, changed)
-        return Counter("completed" if self._gains_sources(record, call) else "corrected" for record, call, _ in changed)
+        _update(transaction, self._project_id, changed)
+        return Counter("completed" if self._gains_sources(*each[:2]) else "corrected" for each in changed)
 
     def _answer_changes(
-        self, record: Record, call: Stored, stored: Answer, given: Answer, at: int, model: str | None, reads_again: bool
+        self,
+        record: Record,
+        call: KnownCall,
+        stored: Answer,
+        given: Answer,
+        at: int,
+        model: str | None,
+        reads_again: bool,
     ) -> _Changes:
         # Sources that were kept under an earlier decision stay.
         keep = self.keep or (call.sources_kept and stored.from_gemini)
@@ -208,7 +201,7 @@ class Writer:
         values: _Changes = changes | dict(zip(calls.ANSWER_COLUMNS, calls.answer_values(answer, keep), strict=True))
         values["text"] = None if call.removed else values["text"]
         if is_misread and answer is given:
-            values |= dict(zip(("status", "problem"), status_values(answer), strict=True), engine=answer.engine)
+            values |= dict(zip(("status", "problem"), status_and_problem(answer), strict=True), engine=answer.engine)
             if record.id:
                 values |= {"key": record.key, "fingerprint": None}
             else:
@@ -222,11 +215,9 @@ class Writer:
         return values
 
 
-def _update(connection: Connection, project_id: int, changed: Sequence[tuple[Record, Stored, _Changes]]) -> None:
-    by_columns: dict[tuple[str, ...], list[_Changes]] = defaultdict(list)
+def _update(transaction: Transaction, project_id: int, changed: Sequence[tuple[Record, KnownCall, _Changes]]) -> None:
     reprompted, outdated, lost_sources = [], [], False
     for record, call, changes in changed:
-        by_columns[tuple(changes)].append(changes | {"call_id": call.id})
         if "prompt_id" in changes:
             reprompted.append((record.prompt or "", call.prompt_id or 0))
         # A model's name can reveal that the sources are Google's.
@@ -234,12 +225,9 @@ def _update(connection: Connection, project_id: int, changed: Sequence[tuple[Rec
         lost_sources |= loses_sources
         if loses_sources or "links_followed" in changes:
             outdated.append(call.id)
-    for rows in by_columns.values():
-        connection.execute(CALL.update().where(CALL.c.id == bindparam("call_id")), rows)
-    connection.execute(FINDING.delete().where(FINDING.c.call_id.in_(outdated)))
-    store_prompts(connection, {text for text, _old in reprompted})
-    drop_if_unused(connection, *{old for _text, old in reprompted})
-    times = (at for _record, call, changes in changed for at in (call.at, changes.get("at", call.at)))
-    calls.touch(connection, ((project_id, at) for at in times))
+    store_prompts(transaction, {text for text, _old in reprompted})
+    corrections = [(call, changes) for _record, call, changes in changed]
+    KnownCalls(transaction, project_id).correct(corrections, reanalysed=outdated)
+    drop_if_unused(transaction, *{old for _text, old in reprompted})
     if lost_sources:
-        owe_scrub(connection)
+        owe_scrub(transaction)

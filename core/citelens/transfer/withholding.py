@@ -3,35 +3,31 @@
 from functools import partial
 
 import msgspec
-from sqlalchemy import ColumnElement, func, select
 
 from citelens.analytics.findings import Findings
 from citelens.jobs.findings import complete_findings
 from citelens.model.access import Viewpoint
 from citelens.model.answer import Answer
-from citelens.model.projects import TODO_PROJECT
 from citelens.store import calls, history
 from citelens.store.brands import tracked_brands
 from citelens.store.database import Database
+from citelens.store.exported_calls import private_call_ids, private_prompts
 from citelens.store.prompts import prompt_texts
-from citelens.store.tables import CALL
 from citelens.text.mentions import Scanner
 
 
 class Withholder:
-    def __init__(self, database: Database, authors: tuple[str, ...]) -> None:
-        # It loads DuckDB, which importing and recording have no use for.
+    def __init__(self, database: Database, viewpoint: Viewpoint) -> None:
+        # It loads DuckDB, which most exports have no use for.
         from citelens.analytics import sites
 
-        self.private: ColumnElement[bool] = ~history.visible(Viewpoint(TODO_PROJECT, authors or (), authors is None))
         # The figures need findings, which cannot be worked out once the text is left behind.
-        complete_findings(database, [call_id for (call_id,) in database.rows(select(CALL.c.id).where(self.private))])
-        brands = tracked_brands(database, TODO_PROJECT)
+        complete_findings(database, private_call_ids(database, viewpoint))
+        brands = tracked_brands(database, viewpoint.project_id)
         self._forget_pages = partial(sites.forget_pages, parts=sites.tracked_parts(brands))
         scanners = {brand.sites[0]: Scanner([brand]) for brand in brands}
-        first_calls = select(CALL.c.prompt_id, func.min(CALL.c.key)).where(self.private).group_by(CALL.c.prompt_id)
-        keys = {prompt_id: key for prompt_id, key in database.rows(first_calls) if prompt_id}
-        self._prompts = history.visible_prompts(database, keys, Viewpoint(TODO_PROJECT, authors or (), authors is None))
+        keys = private_prompts(database, viewpoint)
+        self._prompts = history.visible_prompts(database, keys, viewpoint)
         for prompt_id, text in prompt_texts(database, keys.keys() - self._prompts.keys()).items():
             # Rates leave out the prompts that name a brand, so the stand-in names the same brands.
             named = [f"https://{site}" for site, scanner in scanners.items() if scanner.is_branded(text)]

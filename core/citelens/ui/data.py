@@ -1,21 +1,22 @@
-"""Importing saved responses, and exporting everything."""
+"""Importing saved responses, and exporting the project."""
 
-import gzip
-import io
+import re
 from datetime import date
 
 import streamlit as st
 
 from citelens import clock
+from citelens.app import analysis, exporting, importing
+from citelens.app.projects import list_projects
+from citelens.app.settings import told_truly
 from citelens.errors import CitelensError
 from citelens.i18n import _, ngettext
-from citelens.jobs.scrubbing import scrub_briefly, told_truly
+from citelens.model.imports import PastImport
+from citelens.model.projects import ProjectState
+from citelens.model.tally import Tally
+from citelens.readers.saved_files import SUFFIXES, uploaded
 from citelens.render import table as cells
-from citelens.transfer.exporting import export_lines
-from citelens.transfer.importing import SUFFIXES, Importer, holds_gemini
-from citelens.transfer.tally import Tally
-from citelens.transfer.undoing import PastImport, past_imports, undo_import
-from citelens.ui import asking, components, say
+from citelens.ui import asking, components, downloads, say
 from citelens.ui.session import Visit
 
 _LISTED_IMPORTS = 5
@@ -52,48 +53,52 @@ def import_form(visit: Visit) -> None:
             "added twice, and the budget is not touched."
         )
     )
-    if not visit.can_spend or visit.is_demo:
-        say.info(
-            _("Leave the demo to import your own data.")
-            if visit.is_demo
-            else _("Viewers cannot change anything. Ask an admin for the member role.")
-        )
-        return
+    context = visit.context
+    if context.is_demo:
+        say.info(_("Leave the demo to import your own data."))
+    elif context.project.state is ProjectState.ARCHIVED:
+        say.info(_("“{name}” is archived. Restore it to change it.", name=context.project.name))
+    elif not context.can_change:
+        say.info(_("Viewers cannot change anything. Ask an admin for the member role."))
+    else:
+        _upload_form(visit)
+
+
+def _upload_form(visit: Visit) -> None:
     whole_folder = st.toggle(_("A whole folder"))
-    files = st.file_uploader(
+    uploads = st.file_uploader(
         _("Files"),
         SUFFIXES if whole_folder else None,
         "directory" if whole_folder else True,
         label_visibility="collapsed",
     )
+    files = [uploaded(each.name, each) for each in uploads]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         today = clock.day_of(clock.now(), visit.preferences.zone)
         day = st.date_input(
             _("Day, for records with no time"), None, date(2015, 1, 2), today, format="YYYY-MM-DD", width=240
         )
         model = st.text_input(_("Model, for records that name none"), width=260).strip()
-        undecided = visit.workspace.keeps_sources(visit.preferences) is None and any(map(holds_gemini, files))
+        undecided = importing.needs_keeping_decision(visit.context, files)
         started = st.button(_("Import"), type="primary", disabled=not files or undecided)
     if undecided:
         asking.keeping_question(visit)
     elif started:
-        bar, before, total = st.progress(0.0), 0, sum(file.size for file in files) or 1
+        bar = st.progress(0.0)
         try:
-            importer = Importer(
-                visit.workspace,
-                visit.context.project.id,
-                author=visit.author,
-                time=day and day.isoformat(),
+            st.session_state["imported"] = importing.import_files(
+                visit.context,
+                files,
+                time=day.isoformat() if day else None,
                 model=model or None,
-                restores=visit.is_admin,
                 no_time_advice=_("Or choose a day above, and import again."),
+                on_progress=lambda read, total: bar.progress(min(read / (total or 1), 1.0)),
             )
-            for file in files:
-                importer.add_file(file.name, file, lambda read: bar.progress(min((before + read) / total, 1.0)))  # noqa: B023
-                before += file.size
-            st.session_state["imported"] = importer.flush()
         except CitelensError as error:
             say.error(str(error))
+        finally:
+            # Also if the page is left half-way: what was stored by then stays.
+            analysis.analyse_soon(visit.context)
         bar.empty()
     if "imported" in st.session_state:
         _show(st.session_state["imported"])
@@ -102,55 +107,59 @@ def import_form(visit: Visit) -> None:
 
 
 def _undo_button(visit: Visit, past: PastImport) -> None:
-    with st.popover(_("Undo"), icon=":material/undo:", disabled=not visit.is_admin):
+    context = visit.context
+    with st.popover(_("Undo"), icon=":material/undo:", disabled=not (context.is_admin and context.can_change)):
         st.text(past.warning())
-        if st.button(_("Yes, go ahead"), key=f"undo_import:{past.id}", type="primary"):
+        # Every project has an import of this number.
+        if st.button(_("Yes, go ahead"), key=f"undo_import:{context.project.key}:{past.number}", type="primary"):
             with say.errors(), st.spinner(_("Undoing…")):
-                removed = undo_import(visit.db, past.id, visit.role)
+                undone = importing.undo_import(context, past.number)
                 st.session_state.pop("imported", None)
-                say.done(told_truly(_("Undone. Calls removed: {n:,}.", n=removed), scrub_briefly(visit.workspace)))
+                say.done(told_truly(_("Undone. Calls removed: {n:,}.", n=undone.removed), undone.scrubbed))
 
 
 def past_import_list(visit: Visit) -> None:
-    shown = st.session_state.get("imports_shown", _LISTED_IMPORTS)
-    if not (found := past_imports(visit.db, shown + 1)):
+    context, shown = visit.context, st.session_state.get("imports_shown", _LISTED_IMPORTS)
+    if not (found := importing.past_imports(context, shown + 1)):
         return
     say.heading(_("Past imports"))
-    if not visit.is_admin:
+    if not context.is_admin:
         say.caption(_("Only an admin can undo an import."))
     for past in found[:shown]:
-        with st.container(horizontal=True, vertical_alignment="center", border=True, key=f"import:{past.id}"):
+        with st.container(horizontal=True, vertical_alignment="center", border=True, key=f"import:{past.number}"):
             with st.container(gap=None):
                 st.text(past.name)
                 calls = ngettext("{n:,} call", "{n:,} calls", past.calls)
-                say.caption(
-                    " · ".join(filter(None, [visit.time(past.at), calls, past.author if visit.signed_in else ""]))
-                )
+                author = past.author if context.actor.is_signed_in else ""
+                say.caption(" · ".join(filter(None, [visit.time(past.at), calls, author])))
             _undo_button(visit, past)
     if len(found) > shown:
         st.button(_("Show older"), on_click=st.session_state.update, kwargs={"imports_shown": shown * 4})
 
 
 def export_button(visit: Visit) -> None:
+    context = visit.context
+    name, is_one_of_several = context.project.name, len(list_projects(context)) > 1
+    if context.is_admin:
+        said = [_("Every call, brand, prompt set, schedule, price and cap. It imports back to the same figures.")]
+    elif context.is_limited:
+        said = [_("Every call that you can see, with brands, prompt sets and schedules.")]
+    else:
+        said = [_("Every call that you can see, with brands, prompt sets, schedules, prices and caps.")]
+    if context.is_admin and context.actor.is_signed_in:
+        said.append(_("Other people's Playground calls go with their costs and counts, but no text."))
     say.heading(_("Export"))
-    calls = _("Every call that you can see, with brands, prompt sets, schedules, prices and caps.")
-    if visit.is_admin:
-        calls = _("Every call, brand, prompt set, schedule, price and cap. It imports back to the same figures.")
-    private = _("Other people's Playground calls go with their costs and counts, but no text.")
-    say.caption(f"{calls} {private}" if visit.is_admin and visit.signed_in else calls)
-
-    def export() -> bytes:
-        packed = io.BytesIO()
-        with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=3) as file:
-            file.writelines(export_lines(visit.db, visit.authors, everyones=visit.is_admin))
-        return packed.getvalue()
-
+    say.caption(" ".join(said))
+    if is_one_of_several:
+        only = _("It holds only the project “{name}”.", name=name)
+        say.caption(f"{only} {_('To copy every project, run “citelens backup”.')}" if context.is_admin else only)
+    file_name = re.sub(r"\W+", "-", f"citelens-export-{name}").strip("-") if is_one_of_several else "citelens-export"
     st.download_button(
-        _("Export everything"),
-        export,
-        "citelens-export.jsonl.gz",
+        _("Export this project") if is_one_of_several else _("Export everything"),
+        downloads.deferred(lambda: exporting.export_zipped(context)),
+        f"{file_name}.jsonl.gz",
         "application/gzip",
         on_click="ignore",
-        disabled=visit.is_demo,  # simulated answers must not find their way into a real workspace
+        disabled=context.is_demo,
         icon=":material/download:",
     )

@@ -39,7 +39,7 @@ class Reason:
 
 @dataclass
 class Tally:
-    import_id: int | None = None  # None if it added nothing
+    number: int | None = None  # by which it can be undone; None if it added nothing
     stored: int = 0
     duplicates: int = 0
     completed: int = 0  # stored before without sources, and now with them
@@ -83,4 +83,5 @@ class Tally:
         return " ".join(sentences)
 
     def as_json(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return {"import_id": public.pop("number"), **public}
