@@ -41,12 +41,15 @@ def frame() -> None:
             script += f"keepLinkThroughSignIn({json.dumps(signed_in)});"
         st.html(f"<style>{asset('app.css')}</style><script>{script}</script>", unsafe_allow_javascript=True)
         if signed_in:
+            st.session_state["is_framing"] = True
             _follow_access()
 
 
 @st.fragment(run_every=_SECONDS_BETWEEN_ACCESS_CHECKS)
 def _follow_access() -> None:
     """Clears a tab that nobody touches, after a sign-out or a new limit."""
+    if st.session_state.pop("is_framing", False):
+        return  # a whole run, which makes these checks itself
     if gate.is_signed_out() or ("context" in st.session_state and _has_lost_a_project()):
         st.rerun()
 
