@@ -11,10 +11,11 @@ from sqlalchemy import func, select
 
 from citelens import clock
 from citelens.demo.simulator import Reply, fault
-from citelens.jobs import presence, runs, slots
+from citelens.jobs import lanes, presence, runs
 from citelens.model.monitoring import Schedule, TaggedPrompt
 from citelens.model.units import text_id
 from citelens.store import prompts, schedules
+from citelens.store import runs as stored
 from citelens.store.alerts import recent_alerts
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL, RUN, SCHEDULE, SLOT, WORKER
@@ -30,6 +31,10 @@ def prepare(workspace, size):
         workspace.db, PROJECT, "set", [TaggedPrompt(f"Secret question {number}") for number in range(size)]
     )
     return workspace
+
+
+def start(workspace):
+    return runs.start_run(workspace, PROJECT, 1, [MODEL], 1, "x").id
 
 
 def answered(workspace):
@@ -61,8 +66,7 @@ def test_a_run_goes_to_its_end(simulator, either_database, space, processes):
     assert workspace.db.value(select(RUN.c.spent_nano)) == sum(call.tokens_nano + call.search_nano for call in made)
     assert ended(processes("run", "set", "--resume"))[0] == 0
     assert len(simulator.received) == 24
-    queue_files = b"".join(path.read_bytes() for path in workspace.home.glob("*.queue*"))
-    assert b"Secret question" not in queue_files
+    assert not list(workspace.home.glob("*.queue*"))  # a command does without DBOS
     assert b"simulated-key" not in stored_bytes(workspace.home)
 
 
@@ -73,7 +77,7 @@ def test_a_run_asks_before_it_spends(simulator, space, cli, monkeypatch):
     assert "CITELENS_KEEP_SOURCES" in cli("run", "set", "--yes", status=1).err
     monkeypatch.setenv("CITELENS_KEEP_SOURCES", "false")
     assert "CITELENS_KEEP_SOURCES" in cli("run", "set", "--yes", status=1).err
-    assert (len(simulator.received), runs.recent_runs(space().db)) == (0, [])
+    assert (len(simulator.received), stored.runs_to_watch(space().db, PROJECT)) == (0, [])
 
 
 @pytest.fixture
@@ -103,18 +107,20 @@ def test_three_workers_finish_when_one_dies_for_good(rough, new_postgres, space,
     workspace = prepare(space(), 1000)
     workers = [processes("worker") for _ in range(3)]
     wait_until(lambda: len(workspace.db.rows(select(WORKER))) == 3)
-    run_id = runs.start_run(workspace, 1, [MODEL], 1, "x")
+    run_id = start(workspace)
     claimants = select(func.count(SLOT.c.worker.distinct())).where(SLOT.c.state == "claimed")
     wait_until(lambda: answered(workspace) > 150 and workspace.db.value(claimants) == 3, 120)
     workers[0].kill()
-    wait_until(lambda: runs.progress_of(workspace.db, run_id).run.state == "finished", 180)
+    wait_until(lambda: stored.progress_of(workspace.db, run_id).run.state == "finished", 180)
     assert_one_answer_a_slot(workspace, 1000)
 
 
 def test_a_second_process_repeats_no_call_and_a_schedule_starts_once(simulator, either_database, space, processes):
     simulator.latency = 1
     workspace = prepare(space(), 80)
-    schedules.add_schedule(workspace.db, Schedule(set_id=1, models=[MODEL], repeats=2, frequency="daily", author="x"))
+    schedules.add_schedule(
+        workspace.db, Schedule(project_id=PROJECT, set_id=1, models=[MODEL], repeats=2, frequency="daily", author="x")
+    )
     workspace.db.change(SCHEDULE.update().values(next_at=clock.now() - 5 * clock.DAY))
     assert not presence.is_served(workspace)
     workers = [processes("worker"), processes("worker")]
@@ -122,7 +128,7 @@ def test_a_second_process_repeats_no_call_and_a_schedule_starts_once(simulator, 
     assert presence.is_served(workspace)
     workers.append(processes("worker"))
     wait_until(lambda: answered(workspace) == 160)
-    assert (len(runs.recent_runs(workspace.db)), len(simulator.received)) == (1, 160)
+    assert (len(stored.runs_to_watch(workspace.db, PROJECT)), len(simulator.received)) == (1, 160)
     assert workspace.db.value(select(SCHEDULE.c.next_at)) > clock.now()
     wait_until(lambda: len(workspace.db.rows(select(WORKER))) == 3)
     for worker in workers:
@@ -130,6 +136,7 @@ def test_a_second_process_repeats_no_call_and_a_schedule_starts_once(simulator, 
     for status, output in map(ended, workers):
         assert (status, "Traceback" in output) == (0, False), output
     assert not presence.is_served(workspace)
+    assert b"Secret question" not in b"".join(path.read_bytes() for path in workspace.home.glob("*.queue*"))
 
 
 def test_a_stopped_run_lets_its_calls_end(simulator, space, processes):
@@ -156,8 +163,7 @@ def test_failed_slots_exit_with_3_and_can_be_retried(simulator, space, processes
 
 
 def work_through(workspace):
-    for (slot_id,) in workspace.db.rows(select(SLOT.c.id).order_by(SLOT.c.id)):
-        slots.fill_slot(workspace, slot_id, "worker")
+    lanes.ask_slots(workspace, 1, "worker", lanes=1)
 
 
 DAILY_QUOTA = Reply(429, {"error": {"message": "Quota", "details": [{"violations": [{"quotaId": "RequestsPerDay"}]}]}})
@@ -177,9 +183,9 @@ def test_what_would_fail_every_slot_pauses_the_run(simulator, either_database, s
     workspace = prepare(space(), 15)
     set_preferences(workspace.db, monthly_cap=cap)
     simulator.script.extend(script)
-    run_id = runs.start_run(workspace, 1, [MODEL], 1, "x")
+    run_id = start(workspace)
     work_through(workspace)
-    progress = runs.progress_of(workspace.db, run_id)
+    progress = stored.progress_of(workspace.db, run_id)
     assert (progress.run.state, progress.run.reason, progress.states, len(simulator.received)) == (
         "paused",
         reason,
@@ -190,12 +196,12 @@ def test_what_would_fail_every_slot_pauses_the_run(simulator, either_database, s
     set_preferences(workspace.db, monthly_cap=None)
     runs.resume_run(workspace.db, run_id)
     work_through(workspace)
-    assert runs.finish_if_done(workspace.db, run_id)
+    assert stored.finish_if_done(workspace.db, run_id)
 
 
 def test_a_cancelled_run_asks_nothing_more(simulator, space):
     workspace = prepare(space(), 3)
-    runs.cancel_run(workspace.db, runs.start_run(workspace, 1, [MODEL], 1, "x"))
+    stored.cancel_run(workspace.db, start(workspace))
     work_through(workspace)
     assert not simulator.received
 
@@ -215,8 +221,10 @@ def test_a_stall_that_holds_up_every_worker_buries_none(either_database, space):
 def test_a_deleted_set_takes_its_schedules_and_leaves_its_history(simulator, either_database, space):
     workspace = prepare(space(), 1)
     prompts.save_set(workspace.db, PROJECT, "unused", [TaggedPrompt("Never asked")])
-    schedules.add_schedule(workspace.db, Schedule(set_id=1, models=[MODEL], repeats=1, frequency="daily", author="x"))
-    runs.start_run(workspace, 1, [MODEL], 1, "x")
+    schedules.add_schedule(
+        workspace.db, Schedule(project_id=PROJECT, set_id=1, models=[MODEL], repeats=1, frequency="daily", author="x")
+    )
+    start(workspace)
     for set_id in (1, 2):
         prompts.delete_set(workspace.db, PROJECT, set_id)
     assert (prompts.set_names(workspace.db, PROJECT), prompts.set_sizes(workspace.db, PROJECT)) == ({1: "set"}, {})
@@ -226,7 +234,7 @@ def test_a_deleted_set_takes_its_schedules_and_leaves_its_history(simulator, eit
 def test_a_worker_back_from_the_dead_adds_its_cost_but_no_second_answer(simulator, either_database, space):
     workspace = prepare(space(), 1)
     simulator.script.append(Reply(hang=1.5))
-    runs.start_run(workspace, 1, [MODEL], 1, "x")
+    start(workspace)
     sleeper = threading.Thread(target=work_through, args=[workspace])
     sleeper.start()
     wait_until(lambda: simulator.received)
@@ -248,7 +256,17 @@ def test_a_worker_back_from_the_dead_adds_its_cost_but_no_second_answer(simulato
     ],
 )
 def test_schedule_times(zone, plan, after, want):
-    zone, schedule = ZoneInfo(zone), Schedule(**dict(zip(("frequency", "day", "hour", "minute"), plan, strict=True)))
+    zone, schedule = (
+        ZoneInfo(zone),
+        Schedule(
+            project_id=PROJECT,
+            set_id=1,
+            models=[],
+            repeats=1,
+            author="x",
+            **dict(zip(("frequency", "day", "hour", "minute"), plan, strict=True)),
+        ),
+    )
     begin = clock.to_ms(datetime.fromisoformat(after).replace(tzinfo=zone))
     times = schedules.times_between(schedule, zone, begin, begin + 70 * clock.DAY)
     assert [f"{clock.to_datetime(at, zone):%m-%d %H:%M}" for at in times[:2]] == want

@@ -9,6 +9,7 @@ import itertools
 import logging
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -119,7 +120,9 @@ def attempt(action: Callable[[], object]) -> str | None:
         _tell_once(str(error), time.monotonic() // 60)
         return str(error)
     except Exception as error:
-        _log.exception("Background work failed")
+        # Where it happened, but not its text, which may quote a prompt or a key.
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        _log.error("Background work failed. Traceback:\n%s%s", frames, type(error).__name__)
         return _("Background work failed ({kind}). The server's log says more.", kind=type(error).__name__)
     return None
 

@@ -170,6 +170,8 @@ def _do_rounds(workspace: Workspace) -> None:
 
     def do_round(worker: Worker) -> None:
         nonlocal last_minute, last_day
+        if not local.is_running(_keep_beating, workspace):  # DBOS could not start it
+            local.start(_keep_beating, workspace)
         presence.bury_dead(workspace, worker.id)
         give_up_on_lost_calls(workspace.db)
         if (minute := clock.now() // _MINUTE) != last_minute:
