@@ -7,9 +7,13 @@ from benchmarks.data import PROJECT, workspace_of
 from benchmarks.timing import by_size, ms, seconds, side_by_side
 from citelens import clock
 from citelens.analytics.snapshot import Snapshot
+from citelens.app import answers
+from citelens.app.context import open_context
 from citelens.calling import paid_call
+from citelens.model.access import OPERATOR
+from citelens.model.calls import CallFilter
 from citelens.model.setup import Request
-from citelens.store import budget, history
+from citelens.store import budget
 from citelens.store.preferences import read_preferences
 from tests.support import cited
 
@@ -29,8 +33,12 @@ def _timings(workspace):
             "`citelens.record`": lambda: citelens.record(RESPONSE, prompt="Q"),
             "snapshot, after a new answer": lambda: Snapshot(workspace),
             "snapshot, when current": lambda: Snapshot(workspace),
-            "History search, common word": lambda: history.search(workspace.db, None, words="料金"),
-            "History search, absent word": lambda: history.search(workspace.db, None, words="存在しない"),
+            "History search, common word": lambda: answers.history_page(
+                open_context(workspace, OPERATOR, None), CallFilter("料金")
+            ),
+            "History search, absent word": lambda: answers.history_page(
+                open_context(workspace, OPERATOR, None), CallFilter("存在しない")
+            ),
         },
         rounds=3,
     )

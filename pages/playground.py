@@ -1,4 +1,7 @@
+from citelens.app.connections import usable_engines
 from citelens.i18n import _
+from citelens.model.access import Role
+from citelens.model.runs import RunKind
 from citelens.ui import asked, asking, models, pasted, playground, say, session, url
 
 visit = session.visit()
@@ -6,14 +9,14 @@ say.title(_("Playground"), _("Ask a question, and see which source backs each se
 
 
 def ask() -> None:
-    with asking.following(visit, "playground"):
-        if not visit.can_spend:
-            say.info(_("Viewers cannot change anything. Ask an admin for the member role."))
-        elif visit.engines():
-            playground.question_form(visit)
-        else:
-            playground.welcome(visit)
-        asked.result(visit)
+    context, tab = visit.context, asking.this_tab(visit, RunKind.QUESTION)
+    if context.actor.role is Role.VIEWER:
+        say.info(_("Viewers cannot change anything. Ask an admin for the member role."))
+    elif context.can_change and usable_engines(context, visit.typed_keys):
+        playground.question_form(visit, tab)
+    elif context.can_change:
+        playground.welcome(visit)
+    asked.result(visit, tab)
 
 
 url.show_tabs(

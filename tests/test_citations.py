@@ -16,12 +16,13 @@ from citelens.app.deleting import delete_answer
 from citelens.demo.simulator import Reply, fault
 from citelens.jobs.analysis import current_snapshot
 from citelens.jobs.retention import apply_retention
-from citelens.model.access import Role, Viewpoint
+from citelens.model.access import Viewpoint
 from citelens.model.selection import Selection
 from citelens.model.units import text_id
 from citelens.store import brands
 from citelens.store.tables import CALL
 from citelens.text.domains import parse_site
+from tests.stored import as_operator
 from tests.support import PROJECT, ask, cited, envelope, store
 
 pytestmark = pytest.mark.usefixtures("keeping")
@@ -134,7 +135,7 @@ def test_a_change_rereads_only_its_own_day(either_database, space, cli, monkeypa
     store(workspace, [citing("late.example", time="2026-10-10T21:00Z")])
     assert (share(cli)[1]["late.example"]["cited"], read) == (1, [date(2026, 10, 10)])
     latest = workspace.db.value(select(CALL.c.key).order_by(CALL.c.id.desc()))
-    delete_answer(workspace, latest, author="local", role=Role.ADMIN)
+    delete_answer(as_operator(workspace), latest)
     assert (list(share(cli)[1]), read) == (["a.example"], [date(2026, 10, 10)] * 2)
     assert json.loads(cli("report", "cost", "--json").out)["calls"] == 5
 

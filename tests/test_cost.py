@@ -22,7 +22,6 @@ from citelens.analytics.spend import DIMENSIONS, Spending, unusual_days
 from citelens.app import deleting
 from citelens.demo.simulator import Reply
 from citelens.errors import OverBudgetError
-from citelens.model.access import Role
 from citelens.model.cost import Spent
 from citelens.model.selection import Selection
 from citelens.pricing.money import Currency
@@ -31,6 +30,7 @@ from citelens.store import budget
 from citelens.store.ledger import cost_of, give_up_on_lost_calls, reprice, write_off_unknown
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL, SPEND
+from tests.stored import as_operator
 from tests.support import PROJECT, ask, body, chunk, envelope, start, store, wait_until
 
 USAGE = {
@@ -195,7 +195,7 @@ def test_imports_have_their_own_pool_and_no_budget(simulator, keeping, space, cl
 def test_unpriced_calls_are_never_free_and_can_be_repriced(simulator, either_database, space, cli):
     workspace = space()
     simulator.script.append(Reply(events=[searching(0, model="house-model")]))
-    deleting.delete_answer(workspace, ask(workspace).key, author="local", role=Role.ADMIN)
+    deleting.delete_answer(as_operator(workspace), ask(workspace).key)
     found = cost_report(cli)
     assert (found["tokens_usd"], found["unpriced_calls"], found["assumed_usd"]) == (None, 1, 0.1)
     own = Override("house-*", date(2026, 1, 1), input_per_million=Decimal(1), output_per_million=Decimal(2))

@@ -15,12 +15,14 @@ from sqlalchemy import text
 
 from citelens import CitelensError, clock
 from citelens.app import deleting, settings
+from citelens.app.context import open_context
 from citelens.app.opening import open_for_operator
 from citelens.jobs import retention, scrubbing
-from citelens.model.access import Role
-from citelens.store import history, old_rows
+from citelens.model.access import Actor, Role
+from citelens.store import old_rows
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL
+from tests.stored import as_operator, stored_calls
 from tests.support import REDIRECT, ask, cited, envelope, store, stored_bytes, write_lines
 from tests.test_store import RELEASED, everything_on_disk, released_database
 
@@ -34,11 +36,11 @@ def answer(words, days_old=0):
 
 
 def key_of(workspace, words):
-    return history.search(workspace.db, None, words=words)[0].key
+    return stored_calls(workspace, words=words)[0].key
 
 
 def delete(workspace, words):
-    return deleting.delete_answer(workspace, key_of(workspace, words), author="local", role=Role.ADMIN)
+    return deleting.delete_answer(as_operator(workspace), key_of(workspace, words))
 
 
 def killed_at(function, code):
@@ -70,7 +72,7 @@ def test_a_deleted_answer_leaves_every_file_even_the_copy_made_by_an_upgrade(spa
     assert "東京".encode() in everything_on_disk(space())
     assert delete(space(), "東京")
     assert not list(space().home.glob("*.before-*"))
-    assert history.search(space().db, None, words="東京") == []
+    assert stored_calls(space(), words="東京") == []
 
 
 def test_no_stray_bytes_stay_in_the_pages_of_a_busy_database(space):
@@ -219,11 +221,11 @@ def test_only_an_admin_deletes_a_shared_answer(simulator, space):
         (own, "member", Role.VIEWER),
     ):
         with pytest.raises(CitelensError, match=r"admin|private"):
-            deleting.delete_answer(workspace, key, author=author, role=role)
-    assert len(history.search(workspace.db, None)) == 2
-    assert deleting.delete_answer(workspace, own, author="member", role=Role.MEMBER)
-    assert deleting.delete_answer(workspace, shared, author="admin", role=Role.ADMIN)
-    assert history.search(workspace.db, None) == []
+            deleting.delete_answer(open_context(workspace, Actor(author, role), None), key)
+    assert len(stored_calls(workspace)) == 2
+    assert deleting.delete_answer(open_context(workspace, Actor("member", Role.MEMBER), None), own)
+    assert deleting.delete_answer(as_operator(workspace), shared)
+    assert stored_calls(workspace) == []
 
 
 def test_every_file_is_its_owners_alone_even_in_an_open_folder_from_an_earlier_release(simulator):

@@ -14,13 +14,13 @@ from citelens import clock
 from citelens.app.deleting import delete_answer
 from citelens.demo.simulator import fault
 from citelens.jobs.retention import apply_retention
-from citelens.model.access import Role
 from citelens.model.monitoring import TaggedPrompt
 from citelens.model.units import text_id
 from citelens.readers.times import parse_time
 from citelens.store import calls, prompts
 from citelens.store.tables import CALL, PROMPT
 from citelens.transfer import importing, storing
+from tests.stored import as_operator
 from tests.support import (
     PROJECT,
     RECORDINGS,
@@ -231,7 +231,7 @@ def test_an_export_imports_back_to_the_same_figures(
     keys = [
         ask(space(), f"Q{number % 3}", model).key for number, model in enumerate(["gemini-3.8-flash", "gpt-5.5"] * 4)
     ]
-    delete_answer(space(), keys[-1], author="local", role=Role.ADMIN)
+    delete_answer(as_operator(space()), keys[-1])
     assert apply_retention(space(), clock.now()) == 1
 
     def figures():

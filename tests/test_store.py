@@ -18,7 +18,7 @@ from citelens.app import deleting
 from citelens.app.opening import open_for_operator
 from citelens.app.settings import erase_gemini_sources, plan_retention
 from citelens.jobs import retention
-from citelens.model.access import Role, Viewpoint
+from citelens.model.access import Actor, Role, Viewpoint
 from citelens.model.monitoring import TaggedPrompt
 from citelens.model.units import text_id
 from citelens.settings import load_settings
@@ -27,6 +27,7 @@ from citelens.store.columns import METADATA
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import PROMPT
 from citelens.workspace import Workspace
+from tests.stored import as_operator, stored_calls
 from tests.support import PROJECT, ask, cited, envelope, store, stored_bytes
 from tests.test_import_once import newest_calls
 
@@ -60,7 +61,7 @@ def test_search_is_plain_and_finds_two_character_words(either_database, space):
     store(workspace, [envelope(cited((text, [])), f"Prompt {n}", f"2026-12-0{n + 1}") for n, text in enumerate(texts)])
 
     def found(words, **more):
-        return [call.text for call in history.search(workspace.db, Viewpoint(PROJECT), words=words, **more)]
+        return [call.text for call in stored_calls(workspaceiewpoint(PROJECT), words=words, **more)]
 
     assert found("天気") == [texts[2], texts[0]]
     assert found("東京\u3000prompt") == [texts[0]]
@@ -75,7 +76,7 @@ def test_playground_answers_are_private_to_their_author(simulator, either_databa
     ids = [text_id(text) for text in ("Mine", "Ours")]
     assert history.call_by_key(workspace.db, key, Viewpoint(PROJECT, ("a",))).prompt == "Mine"
     assert history.call_by_key(workspace.db, key, Viewpoint(PROJECT, ("b",))) is None
-    assert [call.prompt for call in history.search(workspace.db, Viewpoint(PROJECT, ("b",)))] == ["Ours"]
+    assert [call.prompt for call in stored_calls(workspace, actor=Actor("b", Role.MEMBER))] == ["Ours"]
     assert list(history.visible_prompts(workspace.db, ids, Viewpoint(PROJECT, ("b",))).values()) == ["Ours"]
 
 
@@ -83,8 +84,8 @@ def test_deleting_an_answer_leaves_only_its_cost(simulator, either_database, spa
     workspace = space()
     key = ask(workspace, "A private question", system="A private instruction").key
     cost = figures(cli)[2]
-    assert deleting.delete_answer(workspace, key, author="local", role=Role.ADMIN)
-    assert (figures(cli)[2], figures(cli)[0]["answers"], history.search(workspace.db, None)) == (cost, 0, [])
+    assert deleting.delete_answer(as_operator(workspace), key)
+    assert (figures(cli)[2], figures(cli)[0]["answers"], stored_calls(workspace)) == (cost, 0, [])
     assert b"private" not in everything_on_disk(workspace)
     assert b".example" not in everything_on_disk(workspace)
 

@@ -5,9 +5,9 @@ import re
 from playwright.sync_api import expect
 
 from citelens import clock
-from citelens.store import history
 from citelens.store.preferences import set_preferences
 from tests.browser.driving import go, settle
+from tests.stored import stored_calls
 from tests.support import cited, envelope, store
 
 
@@ -20,7 +20,7 @@ def test_settings_save_only_what_was_edited_and_erase_only_what_was_confirmed(ke
     page = go(tab(serve()), "settings")
 
     def texts():
-        return [call.text for call in history.search(space().db, None)]
+        return [call.text for call in stored_calls(space())]
 
     set_preferences(space().db, time_zone="Europe/Paris", history_days=900)  # by someone else
     page.get_by_role("combobox", name="Show amounts in").click()

@@ -9,9 +9,10 @@ import pytest
 from oidc_provider_mock import run_server_in_thread
 from playwright.sync_api import expect
 
-from citelens.store import brands, history
+from citelens.store import brands
 from citelens.store.tables import CALL
 from tests.browser.driving import EVERY_VIEW, PAGES, free_port, go, settle
+from tests.stored import stored_calls
 from tests.support import PROJECT, ROOT, ask, cited, envelope, store
 
 ACCOUNTS = {
@@ -128,7 +129,7 @@ def test_a_trusted_provider_a_deep_link_and_what_only_admins_do(data, trusting, 
     expect(sign_in(tab(shared), "fake@team.example").get_by_text("no verified email")).to_be_visible()
     store(space(), [envelope(cited(("Imported.", [])), "By a member")])
     space().db.change(CALL.update().where(CALL.c.origin == "import").values(author="entra@team.example"))
-    link = f"history?call={history.search(space().db, None, words='By a member')[0].key}"
+    link = f"history?call={stored_calls(space(), words='By a member')[0].key}"
     member = sign_in(tab(shared, timezone_id="America/Lima"), "entra@team.example", link)
     expect(member.locator(".answer")).to_contain_text("Imported.")
     expect(member).to_have_url(f"{shared.url}/{link}")
@@ -170,7 +171,7 @@ def test_signing_out_in_one_tab_signs_out_the_others(data, shared, tab, space):
     for page in (asking, dialog, idle):
         expect(page.get_by_role("button", name="Sign in")).to_be_visible()
         expect(page.locator(".citelens, textarea, [role=dialog]")).to_have_count(0)
-    assert (len(history.search(space().db, None)), brands.tracked_brands(space().db, PROJECT)) == (2, [])
+    assert (len(stored_calls(space())), brands.tracked_brands(space().db, PROJECT)) == (2, [])
     expect(go(other, "history").get_by_role("button", name="Shared prompt")).to_be_visible()
     expect(sign_in(first, "member@team.example").get_by_role("button", name="Ask")).to_be_enabled()
 

@@ -8,16 +8,12 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import exists, func, select
-
 from citelens.errors import StorageError
 from citelens.model.answer import Answer
 from citelens.store import calls
-from citelens.store.tables import CALL
 from citelens.workspace import Workspace
 
 _MOST_ANSWERS = 5_000
-_RECENT_CALLS = 500
 
 _held: defaultdict[Path, dict[str, str]] = defaultdict(dict)  # by workspace, then by call
 _lock = threading.Lock()
@@ -46,10 +42,6 @@ def follow_decision(workspace: Workspace) -> None:
         held.clear()
 
 
-def answers_await_decision(workspace: Workspace) -> bool:
-    """Whether a recent live answer was stored without its sources, and nobody has decided yet."""
-    if workspace.keeps_sources() is not None:
-        return False
-    recent = CALL.c.id > select(func.max(CALL.c.id)).correlate(None).scalar_subquery() - _RECENT_CALLS
-    lacking = (CALL.c.origin == "playground", ~CALL.c.sources_kept, CALL.c.text != "")
-    return bool(workspace.db.value(select(exists().where(recent, *lacking))))
+def forget(workspace: Workspace, key: str) -> None:
+    with _lock:
+        _held[workspace.home].pop(key, None)

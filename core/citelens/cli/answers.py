@@ -8,12 +8,11 @@ from typing import Annotated
 import typer
 
 from citelens import clock
-from citelens.cli.terminal import AsJson, say, say_json, warn, workspace
+from citelens.cli.terminal import AsJson, InProject, context_for, say, say_json, warn
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.model.answer import Answer
 from citelens.model.engines import split_model
-from citelens.model.projects import TODO_PROJECT
 from citelens.pricing.money import Currency
 from citelens.pricing.prices import Price, PriceList
 from citelens.readers import files, framing
@@ -51,34 +50,25 @@ def ask(
     model: Annotated[str | None, typer.Option(help="A model name, or ENGINE:NAME.")] = None,
     system: Annotated[str | None, typer.Option(help="A system instruction.")] = None,
     as_json: AsJson = False,
+    project: InProject = None,
 ) -> None:
     """Ask one live question, and record it."""
-    from citelens import engines
-    from citelens.calling import paid_call
-    from citelens.calling.outcome import Outcome
-    from citelens.model.access import LOCAL_AUTHOR
-    from citelens.model.problems import Problem
+    from citelens.app.asking import ask_and_wait
+    from citelens.app.connections import default_model
+    from citelens.app.settings import keeps_sources
     from citelens.model.setup import Request
 
-    space = workspace()
-    engine, name = split_model(model or space.settings.model)
-    outcome = Outcome(Request(prompt, model=name, engine=engine, system=system))
-    if sys.stderr.isatty():
-        outcome.on_wait = warn
-    try:
-        paid_call.ask(
-            space, engines.connect(space.settings, engine), outcome, project_id=TODO_PROJECT, author=LOCAL_AUTHOR
-        )
-    except KeyboardInterrupt:
-        warn((outcome.problem if outcome.status == "unknown" and outcome.problem else Problem("withdrawn")).message)
-        raise
-    if outcome.answer and (outcome.answer.text or not outcome.problem):
-        _show(outcome.answer, outcome.price or Price(None, None, None), as_json)
-    if outcome.unsaved:
-        raise CitelensError(outcome.unsaved)
-    if outcome.problem:
-        raise CitelensError(outcome.problem.full_message)
-    if not as_json and outcome.answer and outcome.answer.from_gemini and space.keeps_sources() is None:
+    context = context_for(project)
+    engine, name = split_model(model or default_model(context))
+    request = Request(prompt, model=name, engine=engine, system=system)
+    reply = ask_and_wait(context, request, on_wait=warn if sys.stderr.isatty() else None, on_interrupt=warn)
+    if reply.answer and (reply.answer.text or not reply.problem):
+        _show(reply.answer, reply.price, as_json)
+    if reply.unsaved:
+        raise CitelensError(reply.unsaved)
+    if reply.problem:
+        raise CitelensError(reply.problem.full_message)
+    if not as_json and reply.answer and reply.answer.from_gemini and keeps_sources(context) is None:
         warn(_("Recorded without its sources; CITELENS_KEEP_SOURCES decides whether they are kept."))
 
 

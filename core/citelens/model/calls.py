@@ -84,6 +84,14 @@ class CallRecord(Struct, kw_only=True):
     answer: str | None = None  # JSON of the Answer, less its text
     text: str | None = None
 
+    @property
+    def known_cost(self) -> Nano | None:
+        """At list price. None if any part of it is unknown."""
+        has_ended = self.status not in (CallStatus.UNKNOWN, CallStatus.PENDING)
+        if has_ended and self.tokens_nano is not None and self.search_nano is not None:
+            return self.tokens_nano + self.search_nano + self.assumed_nano
+        return None
+
 
 class CallDetails(CallRecord, kw_only=True):
     """A call with what it asked."""
@@ -91,3 +99,34 @@ class CallDetails(CallRecord, kw_only=True):
     prompt: str | None
     setup: Setup | None  # None if no run asked it, as for an import
     run_key: str | None
+    image_count: int = 0
+
+    @property
+    def asked_with(self) -> Setup:
+        """Of a call in no run, only the model is known."""
+        return self.setup or Setup(model=self.requested_model or self.model or "", engine=self.engine)
+
+
+class CallFilter(Struct, frozen=True):
+    words: str = ""  # each must be in the prompt, the answer or the instruction
+    origin: Origin | None = None
+    status: CallStatus | None = None
+
+
+class ListPosition(Struct, frozen=True):
+    """A call's place in a list that has the newest first. Unlike a page number, newer calls do not move it."""
+
+    at: Time
+    id: int
+
+
+class CallGroup(Struct):
+    """A row of History: the calls of one run, prompt and setup that match a filter, or one call that is in no run."""
+
+    position: ListPosition
+    calls: list[CallDetails]  # in the order of their repeats
+
+    @property
+    def lead(self) -> CallDetails:
+        """The one that the row quotes and opens: its first whole answer, if it has one."""
+        return next((call for call in self.calls if call.status is CallStatus.COMPLETE), self.calls[0])

@@ -151,7 +151,7 @@ CALL = table(
     Index("ix_call_at", "at", "project_id"),
     Index("ix_call_prompt_id", "prompt_id"),
     _partial("ix_call_pending", "at", "status = 'pending'"),
-    _partial("ix_call_run", "run_id", "run_id IS NOT NULL"),
+    _partial("ix_call_run", "run_id prompt_id variant", "run_id IS NOT NULL"),
     _partial("ix_call_import", "import_id", "import_id IS NOT NULL"),
     _partial("ix_call_log", "log", "log IS NOT NULL"),
     _partial("ix_call_fingerprint", "fingerprint written_at", "fingerprint IS NOT NULL"),

@@ -9,7 +9,7 @@ import streamlit as st
 from citelens.i18n import _
 from citelens.render.pieces import asset
 from citelens.render.table import Table
-from citelens.ui.downloads import deferred as deferred
+from citelens.ui.downloads import deferred
 
 _MOUNT = """
 export default function ({ parentElement, data, setTriggerValue }) {

@@ -12,55 +12,23 @@ from typing import Any
 import streamlit as st
 from msgspec import Struct
 
-from citelens import clock, engines
-from citelens.calling.paid_call import MAX_IMAGE_BYTES
-from citelens.errors import CitelensError
-from citelens.i18n import N_, _
-from citelens.jobs.questions import MAX_REPEATS
+from citelens import clock
+from citelens.app.asking import MAX_IMAGE_BYTES, check_temperature
+from citelens.app.connections import model_options
+from citelens.i18n import _
 from citelens.model.engines import DEFAULT_RETRIEVAL_THRESHOLD
 from citelens.model.setup import Image, Request
+from citelens.render.setups import OPTION_LABELS, describe_options, is_set
 from citelens.text.domains import parse_site
 from citelens.ui import say
 from citelens.ui.session import Visit
 
-_LABELS = {
-    "system": N_("System instruction"),
-    "images": N_("Images"),
-    "image_count": N_("Images"),
-    "temperature": N_("Temperature"),
-    "thinking": N_("Thinking level"),
-    "retrieval_threshold": N_("Dynamic retrieval threshold"),
-    "url_context": N_("URL context"),
-    "code_execution": N_("Code execution"),
-    "time_range": N_("Only pages from these days"),
-    "exclude_domains": N_("Excluded domains"),
-}
-_MAX_TEMPERATURE = 2
 _KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
 class _Attachment(Struct, frozen=True):
     name: str
     image: Image
-
-
-def _is_set(value: object) -> bool:
-    """A temperature of 0 is set."""
-    return value is not False and value not in (None, "", (), [])
-
-
-def describe_options(options: Mapping[str, Any], *, limit: int) -> list[str]:
-    """A phrase for each option that is set, with its value cut to `limit` characters."""
-    phrases = []
-    for name, label in _LABELS.items():
-        value = options.get(name)
-        if value is True:
-            phrases.append(_(label))
-        elif _is_set(value):
-            parts = value if isinstance(value, list | tuple) else [value]
-            text = (" – " if name == "time_range" else ", ").join(map(str, parts))
-            phrases.append(f"{_(label)}: {text[:limit]}{'…' if len(text) > limit else ''}")
-    return phrases
 
 
 def _attachments() -> dict[str, _Attachment]:
@@ -164,7 +132,7 @@ def _fields(offered: Collection[str], levels: Sequence[str]) -> None:
 
 def _wishes(today: date) -> dict[str, Any]:
     """Every option that the user has set, whether or not the chosen model takes it."""
-    wishes: dict[str, Any] = {name: st.session_state.get(name) for name in _LABELS}
+    wishes: dict[str, Any] = {name: st.session_state.get(name) for name in OPTION_LABELS}
     days = wishes["time_range"]
     wishes |= {
         "system": (wishes["system"] or "").strip(),
@@ -172,14 +140,14 @@ def _wishes(today: date) -> dict[str, Any]:
         "time_range": days and (days[0], days[1] if len(days) > 1 else max(days[0], today)),  # one day: from then on
         "exclude_domains": (wishes["exclude_domains"] or "").replace(",", " ").replace("、", " ").split(),
     }
-    return {name: value for name, value in wishes.items() if _is_set(value)}
+    return {name: value for name, value in wishes.items() if is_set(value)}
 
 
 def restore_options(request: Request) -> None:
     """Fills the fields in as they were for this request. Call it before they are drawn."""
-    values = {name: getattr(request, name, None) for name in _LABELS if name != "images"}
+    values = {name: getattr(request, name, None) for name in OPTION_LABELS if name != "images"}
     values["exclude_domains"] = ", ".join(request.exclude_domains)
-    st.session_state.update({name: value for name, value in values.items() if _is_set(value)})
+    st.session_state.update({name: value for name, value in values.items() if is_set(value)})
     for number, image in enumerate(request.images, 1):
         _attachments()[f"restored:{number}"] = _Attachment(_("Image {number}", number=number), image)
 
@@ -208,16 +176,10 @@ def repeats_field(key: str, default: int, help: str | None = None) -> int:
     return repeats
 
 
-def check_repeats(repeats: int) -> None:
-    if not 1 <= repeats <= MAX_REPEATS:
-        raise CitelensError(_("Repeats must be from 1 to {most}.", most=MAX_REPEATS))
-
-
 def options_form(visit: Visit, engine: str, model: str) -> dict[str, Any]:
     """The optional fields of a `Request`. Raises if one is not valid, once the whole form is drawn."""
-    caller = engines.caller(engine)
-    offered = caller.options(caller.connection(visit.workspace.settings), model)
-    levels = engines.thinking_levels(engine, model)
+    takes = model_options(visit.context, engine, model)
+    offered, levels = takes.fields, takes.thinking_levels
     with st.container(key="options-panel"):
         if st.session_state.get("options:open"):
             with st.container(border=True):
@@ -230,8 +192,7 @@ def options_form(visit: Visit, engine: str, model: str) -> dict[str, Any]:
     left_out = {name: value for name, value in wishes.items() if name not in (*sent, "retrieval_threshold")}
     with st.container(key="in-force", gap="xsmall"):
         _show_in_force(sent, left_out)
-    if not 0 <= sent.get("temperature", 0) <= _MAX_TEMPERATURE:
-        raise CitelensError(_("The temperature must be from 0 to {most}.", most=_MAX_TEMPERATURE))
+    check_temperature(sent.get("temperature"))
     if "images" in sent:
         sent["images"] = tuple(attachment.image for attachment in _attachments().values())
     sent["exclude_domains"] = tuple(parse_site(each).host for each in sent.get("exclude_domains", ()))

@@ -2,14 +2,11 @@
 
 import streamlit as st
 
-from citelens import clock
+from citelens.app.answers import read_pasted
 from citelens.i18n import _
-from citelens.model.problems import Problem
-from citelens.readers import files, framing
-from citelens.readers.saved import only_response, saved_response
-from citelens.readers.times import time_of
+from citelens.readers import framing
 from citelens.ui import say
-from citelens.ui.answers import Reply, show_replies
+from citelens.ui.answers import show_replies
 from citelens.ui.session import Visit
 
 
@@ -40,10 +37,4 @@ def pasted_response(visit: Visit) -> None:
     if not (file or text.strip()):
         return
     with say.errors():
-        saved = only_response(framing.values(files.lines(file))) if file else saved_response(text)
-        answer, now = saved.answer, clock.now()
-        price = visit.workspace.prices(visit.preferences).price(
-            answer, time_of(saved, visit.preferences.zone, now) or now
-        )
-        problem = None if answer.finish == "complete" else Problem(answer.finish, answer.finish_reason)
-        show_replies(visit, [Reply(saved.prompt or "", answer, price, problem)], "pasted")
+        show_replies(visit, [read_pasted(visit.context, file or text)], "pasted")

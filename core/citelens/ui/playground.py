@@ -4,21 +4,18 @@ from typing import Any
 
 import streamlit as st
 
-from citelens import clock
-from citelens.calling.bookkeeping import stored_request
-from citelens.errors import CitelensError
+from citelens.app import budget
+from citelens.app.asking import ask, check_repeats
+from citelens.app.connections import usable_engines
 from citelens.i18n import _
 from citelens.model.engines import model_spec
-from citelens.model.projects import TODO_PROJECT
 from citelens.model.setup import Request
-from citelens.store import budget
 from citelens.ui import asking, say
 from citelens.ui.keys import folded_key_form, key_form
 from citelens.ui.models import model_picker
-from citelens.ui.options import check_repeats, options_button, options_form, repeats_field, restore_options
+from citelens.ui.options import options_button, options_form, repeats_field, restore_options
 from citelens.ui.session import Visit, switch_demo
 
-_PLACE = "playground"
 _KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
@@ -41,29 +38,16 @@ def welcome(visit: Visit) -> None:
 
 
 def _budget_note(visit: Visit) -> str:
-    if visit.outage:
-        return ""
-    with visit.db.read() as connection:
-        caps = budget.caps(connection, TODO_PROJECT, visit.preferences, clock.now())
-    return caps[0].describe(visit.preferences.currency) if caps else ""
+    caps = [] if visit.outage else budget.caps(visit.context)
+    return min(caps, key=lambda cap: cap.left).describe(visit.preferences.currency) if caps else ""
 
 
-def _restore_form(visit: Visit) -> None:
-    """A reload empties the form, while the URL still names the question that was asked from it."""
-    if batches := asking.batches_of(_PLACE):
-        request = batches[0].request
-    elif found := asking.calls_in_url(visit):
-        request = stored_request(found[0])
-    else:
-        return
-    st.session_state.update(prompt=request.prompt, model=model_spec(request.engine, request.model))
-    restore_options(request)
-
-
-def question_form(visit: Visit) -> None:
-    if "prompt" not in st.session_state:
-        _restore_form(visit)
-    if visit.is_demo:
+def question_form(visit: Visit, tab: asking.Tab) -> None:
+    # A reload empties the form, while the URL still names the question that was asked from it.
+    if "prompt" not in st.session_state and (requests := asking.requests_on_show(visit, tab)):
+        st.session_state.update(prompt=requests[0].prompt, model=model_spec(requests[0].engine, requests[0].model))
+        restore_options(requests[0])
+    if visit.context.is_demo:
         st.session_state.setdefault("prompt", _("What is the best accounting software for a small business?"))
     prompt = st.text_area(
         _("Prompt"),
@@ -78,7 +62,7 @@ def question_form(visit: Visit) -> None:
         repeats = repeats_field("repeats", 1, _("Ask several times at once, to see which sources are steady."))
         options_button()
         asked = st.button(
-            _("Ask"), type="primary", icon=":material/search:", disabled=asking.is_busy(_PLACE), width=120, key="ask"
+            _("Ask"), type="primary", icon=":material/search:", disabled=tab.is_busy, width=120, key="ask"
         )
         beside = st.container(width=320)
     # Whatever comes and goes is below the button, which must not move between being pressed and released.
@@ -88,10 +72,9 @@ def question_form(visit: Visit) -> None:
         if model:
             notes = (asking.cost_note(visit, [request], repeats), _budget_note(visit))
             beside.caption("  \n".join(map(say.plain, notes)))
-        elif asked:
-            raise CitelensError(_("Type the model's name, or choose one from the list."))
-        if asked and asking.start(visit, _PLACE, [request], repeats):
-            st.rerun()
-    if engine in visit.typed_keys or (model and engine not in visit.engines() and not visit.is_demo):
+        if asked and not tab.is_busy:
+            asking.follow(tab, ask(visit.context, request, repeats, visit.typed_keys))
+    lacks_key = model and engine not in usable_engines(visit.context, visit.typed_keys) and not visit.context.is_demo
+    if engine in visit.typed_keys or lacks_key:
         with st.container(width=420):
             folded_key_form(visit, engine)

@@ -253,7 +253,7 @@ def _add_indexes() -> None:
         op.create_index(name, table, columns, sqlite_where=where, postgresql_where=where)
 
     index("ix_call_at", "call", ["at", "project_id"])
-    index("ix_call_run", "call", ["run_id"], is_partial=True)
+    index("ix_call_run", "call", ["run_id", "prompt_id", "variant"], is_partial=True)
     index("ix_run_state", "run", ["state"])
     index("ix_set_item_prompt", "set_item", ["prompt_id"])
     index("ix_slot_prompt", "slot", ["prompt_id"])
