@@ -1,4 +1,7 @@
-"""A project's brands and domain categories. An edit applies to all of the project's history."""
+"""A project's brands and domain categories.
+
+An edit to a brand applies to all of the project's history, so it starts the job that searches stored answers again.
+"""
 
 from collections.abc import Sequence
 
@@ -9,6 +12,7 @@ from citelens.analytics.matches import matches
 from citelens.app.context import Context, changes, reads
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.jobs.analysis import analyse_soon
 from citelens.model.monitoring import Brand
 from citelens.store import brands
 from citelens.store.brands import split_sites as split_sites
@@ -45,7 +49,9 @@ def add_brand(
     exclusions: Sequence[str] = (),
 ) -> Brand:
     """Track a new brand. A name or site that the project has already is refused."""
-    return brands.add_brand(context.db, context.project.id, name, sites, aliases, own=own, exclusions=exclusions)
+    saved = brands.add_brand(context.db, context.project.id, name, sites, aliases, own=own, exclusions=exclusions)
+    analyse_soon(context.workspace, context.project.id)
+    return saved
 
 
 @changes()
@@ -53,7 +59,9 @@ def add_or_extend_brand(
     context: Context, name: str, sites: Sequence[str], aliases: Sequence[str] = (), *, own: bool = False
 ) -> Brand:
     """Track a new brand, or add to the one of that name."""
-    return brands.save_brand(context.db, context.project.id, name, sites, aliases, own=own)
+    saved = brands.save_brand(context.db, context.project.id, name, sites, aliases, own=own)
+    analyse_soon(context.workspace, context.project.id)
+    return saved
 
 
 @changes()
@@ -68,9 +76,11 @@ def edit_brand(
     own: bool | None = None,
 ) -> Brand:
     """Saves only what differs from `seen`, the brand as its editor saw it, so that others' edits since then stand."""
-    return brands.edit_brand(
+    saved = brands.edit_brand(
         context.db, context.project.id, seen, name=name, sites=sites, aliases=aliases, exclusions=exclusions, own=own
     )
+    analyse_soon(context.workspace, context.project.id)
+    return saved
 
 
 @changes()
@@ -81,7 +91,9 @@ def exclude_phrases(context: Context, brand_id: int, phrases: Sequence[str], *, 
     if undo and (unknown := [each for each in phrases if each not in brand.exclusions]):
         raise CitelensError(_("“{phrase}” is not excluded for {name}.", phrase=unknown[0], name=brand.name))
     wanted = [each for each in brand.exclusions if each not in phrases] if undo else [*brand.exclusions, *phrases]
-    return brands.edit_brand(context.db, context.project.id, brand, exclusions=wanted)
+    saved = brands.edit_brand(context.db, context.project.id, brand, exclusions=wanted)
+    analyse_soon(context.workspace, context.project.id)
+    return saved
 
 
 def removal_warning(brand: Brand) -> str:
@@ -95,6 +107,7 @@ def removal_warning(brand: Brand) -> str:
 @changes()
 def remove_brand(context: Context, brand_id: int) -> None:
     brands.remove_brand(context.db, context.project.id, brand_id)
+    analyse_soon(context.workspace, context.project.id)
 
 
 @reads()

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, selec
 
 from citelens import clock
 from citelens.model.engines import model_spec
-from citelens.model.monitoring import Schedule
+from citelens.model.monitoring import AlertKind, Schedule
 from citelens.model.projects import ProjectState
 from citelens.model.runs import OPEN_STATES, Progress, Run, RunKind, RunState, SlotState
 from citelens.model.setup import Setup
@@ -96,7 +96,9 @@ def only_waits_for_claims(database: Database, run_id: int) -> bool:
 def _alert(transaction: Connection, run_id: int, **values: object) -> None:
     named = select(RUN.c.project_id, PROMPT_SET.c.name).join_from(RUN, PROMPT_SET, RUN.c.set_id == PROMPT_SET.c.id)
     if row := transaction.execute(named.where(RUN.c.id == run_id, _IS_MONITOR)).first():
-        raise_alert(transaction, row.project_id, "run_failed", f"{run_id}:{clock.now()}", set=row.name, **values)
+        raise_alert(
+            transaction, row.project_id, AlertKind.RUN_FAILED, f"{run_id}:{clock.now()}", set=row.name, **values
+        )
 
 
 def pause(transaction: Connection, run_id: int, reason: str, detail: str | None = None) -> None:

@@ -5,7 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from citelens.app import analysis, brands
+from citelens.app import brands
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.model.monitoring import UNWANTED, Brand
@@ -15,11 +15,6 @@ from citelens.text.domains import Site, explain_part, parts_of_domains
 from citelens.ui import components, say
 from citelens.ui.matches import EXCLUSION_HELP, show_matches
 from citelens.ui.session import Visit, on_its_own
-
-
-def _saved(visit: Visit) -> None:
-    analysis.analyse_soon(visit.context)
-    say.done(_("Saved. It applies to all history."))
 
 
 def _parts_in(typed: str) -> list[Site]:
@@ -89,7 +84,7 @@ def _editor(visit: Visit, brand: Brand, opening: str) -> None:
                     exclusions=[exclusions],
                     own=own,
                 )
-            _saved(visit)
+            say.done(_("Saved. It applies to all history."))
     if brand.id and components.confirmed(_("Stop tracking"), brands.removal_warning(brand), f"{opening}:remove"):
         brands.remove_brand(visit.context, brand.id)
         say.done(_("No longer tracking {name}.", name=brand.name))
@@ -133,7 +128,7 @@ def brand_list(visit: Visit) -> None:
         if column == 0:
             _edit(visit, tracked[row])
         else:
-            show_matches(visit, tracked[row], on_change=lambda: _saved(visit))
+            show_matches(visit, tracked[row])
 
 
 def category_list(visit: Visit) -> None:

@@ -1,7 +1,6 @@
 """The dialog that shows what counts as a brand's mentions, and excludes what should not."""
 
 import secrets
-from collections.abc import Callable
 from html import escape
 
 import streamlit as st
@@ -52,7 +51,7 @@ def _phrase_to_exclude(key: str) -> str | None:
 
 
 @on_its_own
-def _dialog(visit: Visit, brand: Brand, on_change: Callable[[], None], opening: str) -> None:
+def _dialog(visit: Visit, brand: Brand, opening: str) -> None:
     found = find_matches(visit.context, brand.id)
     say.line(found.describe())
     field = f"{opening}:phrase"
@@ -67,7 +66,7 @@ def _dialog(visit: Visit, brand: Brand, on_change: Callable[[], None], opening: 
     ):
         with say.errors():
             exclude_phrases(visit.context, brand.id, [phrase])
-            on_change()
+            say.done(_("Saved. It applies to all history."))
     if brand.exclusions:
         say.caption(_("Excluded for {name}: {phrases}", name=brand.name, phrases=", ".join(brand.exclusions)))
     if found.branded_prompts:
@@ -77,6 +76,6 @@ def _dialog(visit: Visit, brand: Brand, on_change: Callable[[], None], opening: 
         components.table(cells.Table([cells.words(label)], rows), f"branded-prompts-{brand.id}", label)
 
 
-def show_matches(visit: Visit, brand: Brand, on_change: Callable[[], None]) -> None:
+def show_matches(visit: Visit, brand: Brand) -> None:
     title = say.plain(_("What counts as {name}", name=brand.name))
-    st.dialog(title, width="large")(_dialog)(visit, brand, on_change, secrets.token_hex(4))
+    st.dialog(title, width="large")(_dialog)(visit, brand, secrets.token_hex(4))

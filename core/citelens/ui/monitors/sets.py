@@ -136,8 +136,9 @@ def _delete_button(visit: Visit, set_id: int, name: str) -> None:
     # With its open runs, since a click on an older warning must not stop one that has started since.
     about = set_id, deletion.stopped_runs
     if components.confirmed(_("Delete"), warning, "delete_set", about=about, disabled=not visit.context.can_change):
-        prompts.delete_set(visit.context, set_id)
-        say.done(_("Deleted."))
+        with say.errors():
+            prompts.delete_set(visit.context, set_id)
+            say.done(_("Deleted."))
 
 
 def prompt_sets(visit: Visit) -> None:
