@@ -196,7 +196,7 @@ def test_an_archived_project_runs_nothing_and_buys_nothing_when_restored(simulat
     schedules.add_schedule(workspace.db, Schedule(project_id=project.id, set_id=set_id, **daily))
     run = runs.start_run(workspace, project.id, set_id, [MODEL], 1, "x")
     projects.archive_project(admin, project.key)
-    workspace.db.change(SCHEDULE.update().values(next_at=clock.now() - 1))
+    workspace.db.change(SCHEDULE.update().values(enabled=True, next_at=clock.now() - 1))
     assert stored.runs_for_workers(workspace.db) == []
     presence.bury_dead(workspace, "judge")
     assert stored.progress_of(workspace.db, run.id).why_paused == "Its project was archived."

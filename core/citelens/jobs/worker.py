@@ -13,6 +13,7 @@ from functools import partial
 
 from citelens import clock, engines
 from citelens.calling import paid_call
+from citelens.errors import CitelensError
 from citelens.jobs import chores, lanes, local, presence
 from citelens.jobs.local import local_job
 from citelens.jobs.runs import start_due_runs
@@ -22,7 +23,7 @@ from citelens.workspace import Workspace
 
 _MINUTE = 60 * clock.SECOND
 _DAILY_CHORES_DELAY_SECONDS = 30  # after a start, the first pages and runs need the processor more
-_PATIENCE_SECONDS = 30  # at the end, for jobs other than paid calls
+_PATIENCE_SECONDS = 30  # for DBOS to launch; and at the end, for jobs other than paid calls
 
 
 class Worker:
@@ -46,13 +47,14 @@ class Worker:
 
     def start(self) -> None:
         """If the database cannot be used it raises, and may be called again."""
-        from citelens.jobs import workflows
-
         workspace = self._open_workspace()
         self.concurrency = self.concurrency or workspace.settings.concurrency
         self.free_lanes = threading.Semaphore(self.concurrency)
         can_ask = self.serves and bool(engines.connected_engines(workspace.settings))
-        workflows.launch()
+        local.start(_first_job, workspace)
+        local.wait(_first_job, workspace, seconds=_PATIENCE_SECONDS)
+        if error := local.last_error(_first_job, workspace):
+            raise CitelensError(error)
         presence.beat(workspace, self.id, serves_schedules=can_ask)
         # Before it asks anything, since this pauses runs that have stood still for hours.
         presence.bury_dead(workspace, self.id)
@@ -80,6 +82,11 @@ class Worker:
 
 
 _current: Worker | None = None
+
+
+@local_job
+def _first_job(_workspace: Workspace) -> None:
+    """Launches DBOS, and shows that it works."""
 
 
 def _serving(workspace: Workspace) -> Worker | None:

@@ -78,7 +78,7 @@ def _launch_alone() -> None:
     DBOS.launch()
 
 
-def launch() -> None:
+def _launch() -> None:
     """Once in a process. If it has no queues to share, or cannot use them, its own jobs must still run."""
     with _launching:
         if _launched.is_set():
@@ -101,13 +101,13 @@ def launch() -> None:
 
 
 def start_here(ticket: int, name: str, ids: tuple[object, ...]) -> None:
-    launch()
+    """Call it on a daemon thread. DBOS's threads take after it, and so cannot keep a process from exiting."""
+    _launch()
     DBOS.start_workflow(_local_job, ticket, name, ids)
 
 
 def enqueue(queue: str, job: Callable[..., object], *ids: int, once_as: str | None = None) -> None:
     """For any one process to run. Of all that are enqueued within an hour with the same `once_as`, one runs."""
-    launch()
     with SetWorkflowID(once_as or f"{queue}-{secrets.token_hex(8)}"):
         DBOS.enqueue_workflow(queue, _shared_job, local.name_of(job), ids)
 
