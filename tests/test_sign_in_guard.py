@@ -1,6 +1,7 @@
 """Fragments and dialogs rerun without their page, so each must check the sign-in itself."""
 
 import ast
+import re
 
 from tests.support import ROOT
 
@@ -12,5 +13,20 @@ def test_every_fragment_and_dialog_checks_the_sign_in():
             decorators = [ast.unparse(each) for each in getattr(node, "decorator_list", ())]
             if any(each.startswith(("st.fragment", "st.dialog")) for each in decorators):
                 guarded[f"{path.name}:{node.name}"] = any(each.endswith("on_its_own") for each in decorators)
-    # The one exception is the check itself.
-    assert [name for name, is_guarded in guarded.items() if not is_guarded] == ["shell.py:_follow_sign_out"]
+    # The exceptions are the shell's own, which draw nothing.
+    assert [name for name, is_guarded in guarded.items() if not is_guarded] == [
+        "shell.py:_follow_access",
+        "shell.py:_clear_the_browser",
+    ]
+
+
+def test_every_download_says_whom_it_is_for():
+    """With sign-in, one that does not is refused."""
+    unmarked = [
+        f"{path.name}:{node.lineno}"
+        for path in ROOT.glob("core/citelens/ui/**/*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("download_button")
+        if not re.search(r"\b(deferred|download)\(", ast.unparse(node))
+    ]
+    assert unmarked == []
