@@ -157,7 +157,7 @@ def test_answers_in_flight_are_paid_for_and_not_kept(simulator, space, cli, proc
     wait_until(lambda: space().db.value(select(func.count()).select_from(CALL)) == 2)
     cli("projects", "delete", "Client", "--yes")
     output = run.communicate(timeout=120)[0]
-    assert "Traceback" not in output
+    assert "Traceback" not in output, output
     calls = space().db.load(CallRecord)
     assert [(each.text, each.removed, each.tokens_nano > 0) for each in calls] == [(None, "deleted", True)] * 2
     assert space().db.value(select(func.sum(SPEND.c.nano))) == sum(

@@ -9,17 +9,21 @@ from msgspec.structs import replace
 from citelens import clock
 from citelens.app.context import Context, manages, reads
 from citelens.errors import CitelensError
-from citelens.i18n import _
+from citelens.i18n import N_, _
 from citelens.jobs import retention, scrubbing
 from citelens.jobs.scrubbing import STILL_OWED as STILL_OWED
 from citelens.jobs.scrubbing import told_truly as told_truly
 from citelens.pricing.money import Currency
 from citelens.store import expiry
 from citelens.store.preferences import MAX_RETENTION_DAYS as MAX_RETENTION_DAYS
-from citelens.store.preferences import TERMS_EXPLANATION as TERMS_EXPLANATION
-from citelens.store.preferences import TERMS_URL as TERMS_URL
 from citelens.store.preferences import Preferences as Preferences
 from citelens.store.preferences import read_preferences, set_preferences, write_preferences
+
+TERMS_URL = "https://ai.google.dev/gemini-api/terms"
+TERMS_EXPLANATION = N_(
+    "Google's standard terms forbid collecting and analysing the links in grounded answers, and tracking citations "
+    "does just that. Keep Gemini's links, domains and queries only if your agreement with Google allows it."
+)
 
 
 class RetentionChange(Struct, frozen=True):

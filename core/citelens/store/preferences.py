@@ -6,18 +6,12 @@ from zoneinfo import ZoneInfo
 import msgspec
 from sqlalchemy import Connection, select
 
-from citelens.i18n import N_
 from citelens.pricing.money import Currency
 from citelens.pricing.prices import Override
 from citelens.store.database import Database, save
 from citelens.store.tables import PREFERENCE, Preference
 
 MAX_RETENTION_DAYS = 3650
-TERMS_URL = "https://ai.google.dev/gemini-api/terms"
-TERMS_EXPLANATION = N_(
-    "Google's standard terms forbid collecting and analysing the links in grounded answers, and tracking citations "
-    "does just that. Keep Gemini's links, domains and queries only if your agreement with Google allows it."
-)
 
 
 class Preferences(msgspec.Struct, frozen=True):
