@@ -1,5 +1,6 @@
 """The `citelens` command. Each command imports what it needs when it runs, so that all of them start quickly."""
 
+import atexit
 import gc
 import io
 import os
@@ -34,6 +35,8 @@ app.add_typer(reports.app, name="report")
 def main(arguments: list[str] | None = None) -> int:
     # At the default threshold, a fifth of the time spent importing libraries goes on collecting nothing.
     gc.set_threshold(50_000)
+    # Nor need the interpreter search all that was imported for garbage on its way out.
+    atexit.register(gc.freeze)
     make_new_files_private()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,14 +1,16 @@
 """Gemini with Google Search, through google-genai: the Developer API, Vertex AI or a gateway."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pprint import pformat
 from typing import TYPE_CHECKING, Any
 
 from pydantic.alias_generators import to_camel
 
 from citelens.engines.base import NOT_FOR_ANSWERS, Connection, reveal, shared_client
-from citelens.engines.watching import EVENT_HOOKS
+from citelens.engines.watching import EVENT_HOOKS, deliver
 from citelens.i18n import _
 from citelens.model.engines import DEFAULT_RETRIEVAL_THRESHOLD, THINKING_LEVELS, Sample
 from citelens.model.setup import Request
@@ -20,8 +22,7 @@ if TYPE_CHECKING:
 
 
 _ENDS_IN_VERSION = re.compile(r"(.*?)(?:/(v1(?:beta1?|alpha)?))?/*")
-_NOT_DATA = re.compile(rb"^(?::|event:|id:|retry:|data: ?\[DONE\]).*\n?", re.MULTILINE)
-_UNSPACED_DATA = re.compile(rb"^data:(?! )", re.MULTILINE)
+_NOT_DATA = re.compile(rb":|event:|id:|retry:|data: ?\[DONE\]")
 _TAKES_MINIMAL_THINKING = re.compile(r"gemini-3(\.[1-6])?-flash")
 
 
@@ -70,22 +71,48 @@ def thinking_levels(model: str) -> tuple[str, ...]:
     return ("minimal", *THINKING_LEVELS) if _TAKES_MINIMAL_THINKING.search(model) else THINKING_LEVELS
 
 
-def _keep_only_data(response: Any) -> None:
-    """Gateways add keep-alives and other lines to a stream. The SDK takes them for JSON, and loses the answer."""
-    if "event-stream" not in response.headers.get("content-type", ""):
-        return
-    chunks = response.iter_bytes
+def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    pending = bytearray()
+    for chunk in chunks:
+        pending += chunk
+        if b"\n" in chunk:
+            whole, _newline, pending = pending.rpartition(b"\n")
+            yield from (line.rstrip(b"\r") for line in bytes(whole).split(b"\n"))
+    yield bytes(pending)
 
-    def data_lines(*arguments: Any, **options: Any) -> Iterator[bytes]:
-        pending = bytearray()
-        for chunk in chunks(*arguments, **options):
-            pending += chunk
-            if b"\n" in chunk:
-                lines, newline, pending = pending.rpartition(b"\n")
-                yield _UNSPACED_DATA.sub(b"data: ", _NOT_DATA.sub(b"", bytes(lines + newline)))
-        yield _NOT_DATA.sub(b"", bytes(pending))
 
-    response.iter_bytes = data_lines
+def _left_for_the_sdk(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Hands a stream's answer straight to the exchange. Errors, and whatever else it holds, the SDK reads as usual.
+
+    Turning events into the SDK's objects and back would be most of a call's processor time. And gateways add
+    keep-alives and other lines, which the SDK would take for JSON, and so lose the answer.
+    """
+    data: list[bytes] = []
+    for line in chain(_lines(chunks), [b""]):
+        if _NOT_DATA.match(line):
+            continue
+        if line.startswith(b"data:"):
+            data.append(line.removeprefix(b"data:"))
+        elif line:
+            yield line + b"\n"
+        elif data:
+            if not _deliver_answer(b"\n".join(data)):
+                yield b"".join(b"data: " + each.removeprefix(b" ") + b"\n" for each in data) + b"\n"
+            data = []
+
+
+def _deliver_answer(data: bytes) -> bool:
+    try:
+        event = json.loads(data)
+    except ValueError:
+        return False
+    return isinstance(event, dict) and "candidates" in event and "error" not in event and deliver(event)
+
+
+def _read_stream(response: Any) -> None:
+    if "event-stream" in response.headers.get("content-type", ""):
+        chunks = response.iter_bytes
+        response.iter_bytes = lambda *arguments, **options: _left_for_the_sdk(chunks(*arguments, **options))
 
 
 @shared_client
@@ -96,7 +123,7 @@ def _client(connection: Connection) -> "Client":
     if location and not connection.project:
         # A key has no project for the path to name, so only the host can say where the request is served.
         base_url, location = base_url or f"https://{_vertex_host(location)}", None
-    hooks = EVENT_HOOKS | {"response": [*EVENT_HOOKS["response"], _keep_only_data]}
+    hooks = EVENT_HOOKS | {"response": [*EVENT_HOOKS["response"], _read_stream]}
     return genai.Client(
         vertexai=connection.vertex,
         api_key=connection.key,

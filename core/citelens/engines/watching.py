@@ -68,10 +68,7 @@ class Exchange:
         _current.set(self)
         try:
             for event in stream():
-                with self._lock:
-                    self._stop_if_ended()
-                    self.events.append(event)
-                self._heard_at = time.monotonic()
+                self.add(event)
             self._take_plain_body()
         except Exception as error:
             with suppress(ValueError, Interruption):
@@ -79,13 +76,18 @@ class Exchange:
             self._end(error)
         self._end(None)
 
+    def add(self, event: Event) -> None:
+        with self._lock:
+            self._stop_if_ended()
+            self.events.append(event)
+        self._heard_at = time.monotonic()
+
     def _take_plain_body(self) -> None:
         """Some gateways ignore the request for a stream, and send an answer or an error whole. The SDKs drop it."""
         if self._plain_body and not any(self.events[self._earlier_events :]):
             body = json.loads(b"".join(self._plain_body))
-            with self._lock:
-                self._stop_if_ended()
-                self.events += [body] if isinstance(body, dict) else []
+            if isinstance(body, dict):
+                self.add(body)
 
     def _stop_if_ended(self) -> None:
         if self._ended.is_set():
@@ -123,6 +125,13 @@ class Exchange:
 
 
 _current: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
+
+
+def deliver(event: Event) -> bool:
+    """For an engine that reads an event off the wire itself. False if no exchange is watching this thread."""
+    if exchange := _current.get():
+        exchange.add(event)
+    return exchange is not None
 
 
 def _report_request(_request: object) -> None:
