@@ -61,7 +61,7 @@ def test_search_is_plain_and_finds_two_character_words(either_database, space):
     store(workspace, [envelope(cited((text, [])), f"Prompt {n}", f"2026-12-0{n + 1}") for n, text in enumerate(texts)])
 
     def found(words, **more):
-        return [call.text for call in stored_calls(workspaceiewpoint(PROJECT), words=words, **more)]
+        return [call.text for call in stored_calls(workspace, words=words, **more)]
 
     assert found("天気") == [texts[2], texts[0]]
     assert found("東京\u3000prompt") == [texts[0]]
