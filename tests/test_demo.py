@@ -35,7 +35,7 @@ def test_the_demo_has_two_clients_whose_calls_belong_to_runs(cli, monkeypatch):
     assert recent_alerts(coffee) == []
     assert all(each.schedule.last_run_id for context in (accounting, coffee) for each in list_schedules(context))
 
-    own_cap, workspace_cap = caps(coffee)
+    own_cap, workspace_cap, *_daily = caps(coffee)
     assert own_cap.project == "Hoshi Coffee"
     assert own_cap.used <= workspace_cap.used <= sum(cost_of(call) for call in calls if call.budgeted)
     assert not own_cap.nearly_spent
