@@ -11,7 +11,8 @@ from sqlalchemy import select
 from citelens import CitelensError, clock
 from citelens.analytics import month_files
 from citelens.analytics.citations import Citations
-from citelens.analytics.context import gaps, profile
+from citelens.analytics.leaders import gaps
+from citelens.analytics.profiles import profile
 from citelens.app.deleting import delete_answer
 from citelens.demo.simulator import Reply, fault
 from citelens.jobs.analysis import current_snapshot

@@ -9,10 +9,8 @@ from datetime import date
 from functools import cached_property
 from itertools import pairwise
 from statistics import median_low
-from typing import Literal, Self
+from typing import Self
 from unicodedata import normalize
-
-from msgspec import Struct
 
 from citelens import clock
 from citelens.analytics.duck import limit_to, literal, literals
@@ -23,68 +21,14 @@ from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.sums import BRAND_ONLY_COLUMNS, CITATION_COLUMNS
 from citelens.model.access import Viewpoint
 from citelens.model.calls import NO_PROMPT
-from citelens.model.selection import Grain, Period, Selection, bucket_start
+from citelens.model.citations import By, Point, PromptRates, Standing, Totals, Trend
+from citelens.model.selection import Grain, Selection, bucket_start
 from citelens.store.calls import QUARTER
 
-By = Literal["brand", "domain"]
 _MODEL_MEMORY = 35 * clock.DAY
 _SUMS = (*CITATION_COLUMNS, *BRAND_ONLY_COLUMNS)
 # Sums are added up in parallel, so their last digits vary. Rates are rounded, so that equal ones stay equal.
 DIGITS = 12
-
-
-class Totals(Struct):
-    """The denominators."""
-
-    answers: int = 0
-    prompts: int = 0
-    pairs: int = 0
-    chars: float = 0
-    weighted: float = 0
-    promptless: int = 0
-
-    @property
-    def written_prompts(self) -> int:
-        """Without the one that the answers with no prompt count as."""
-        return self.prompts - bool(self.promptless)
-
-
-class Standing(Struct):
-    name: str
-    cited: int
-    # Where citations could not be judged, the rate lies between these two. Otherwise they are equal.
-    rate_min: float
-    rate_max: float
-    low: float | None
-    high: float | None
-    share: float | None
-    text_share: float | None
-    prominence: float | None
-    rank: float | None
-    lead_rate: float | None
-    confidence: float | None
-    mention_rate: float | None
-    unjudged: int  # citations of its domain that may or may not lie in its subdomain or path
-    may_cite: int  # answers with only such citations; they are not among the `cited`
-
-    @property
-    def rate(self) -> float | None:
-        return self.rate_min if self.rate_min == self.rate_max else None
-
-
-class Point(Struct):
-    rate: float
-    low: float | None
-    high: float | None
-    answers: int
-    rate_max: float  # with the answers that only may cite it, which `high` covers too
-
-
-class Trend(Struct):
-    starts: list[date]
-    series: dict[str, list[Point | None]]  # None where there are no answers
-    new_models: list[list[str]]  # for each bucket
-    periods: list[Period]  # the days that each bucket counts
 
 
 def _ratio(part: float, whole: float) -> float | None:
@@ -177,21 +121,21 @@ class Citations(Scope):
         # With nothing but citations that cannot be judged, a share of zero would be a claim.
         judged = bool(sums["cited"] or not sums["unjudged"])
         return Standing(
-            name,
-            int(sums["cited"]),
-            round(least / totals.prompts, DIGITS),
-            round((most if sums["unsure"] else least) / totals.prompts, DIGITS),
-            level_interval(totals.prompts, least, least_squares)[0],
-            level_interval(totals.prompts, most, most_squares)[1],
-            _ratio(sums["pairs"], totals.pairs * judged),
-            _ratio(sums["chars"], totals.chars * judged),
-            _ratio(sums["weighted"], totals.weighted * judged),
-            _ratio(sums["rank"], sums["cited"]),
-            _ratio(sums["leads"], sums["segments"]),
-            _ratio(sums["score_sum"], sums["scores"]),
-            _ratio(mentions, totals.prompts - unscanned_prompts) if self.by == "brand" else None,
-            int(sums["unjudged"]),
-            int(sums["unsure"]),
+            name=name,
+            cited=int(sums["cited"]),
+            rate_min=round(least / totals.prompts, DIGITS),
+            rate_max=round((most if sums["unsure"] else least) / totals.prompts, DIGITS),
+            low=level_interval(totals.prompts, least, least_squares)[0],
+            high=level_interval(totals.prompts, most, most_squares)[1],
+            share=_ratio(sums["pairs"], totals.pairs * judged),
+            text_share=_ratio(sums["chars"], totals.chars * judged),
+            prominence=_ratio(sums["weighted"], totals.weighted * judged),
+            rank=_ratio(sums["rank"], sums["cited"]),
+            lead_rate=_ratio(sums["leads"], sums["segments"]),
+            confidence=_ratio(sums["score_sum"], sums["scores"]),
+            mention_rate=_ratio(mentions, totals.prompts - unscanned_prompts) if self.by == "brand" else None,
+            unjudged=int(sums["unjudged"]),
+            may_cite=int(sums["unsure"]),
         )
 
     def _among(self, names: Sequence[str] | None) -> str:
@@ -200,7 +144,7 @@ class Citations(Scope):
     def trend(self, names: Sequence[str], grain: Grain) -> Trend:
         starts = self.period_buckets(grain)
         self.rows(f"CREATE OR REPLACE TEMP TABLE calendar AS FROM {self.calendar(starts, grain)}")
-        cuts = [self.start, self.end, *(clock.day_start(start, self.zone) for start in starts[1:])]
+        boundaries = [self.start, self.end, *(clock.day_start(start, self.zone) for start in starts[1:])]
         cells = f"""
             SELECT bucket, cell, any_value(prompt) AS prompt, sum(calls)::BIGINT AS answers
             FROM $call_sums JOIN calendar USING (quarter) WHERE {self.answers()} GROUP BY bucket, cell"""
@@ -214,7 +158,7 @@ class Citations(Scope):
                 FROM {self.facts} JOIN calendar USING (quarter) JOIN dated_cells USING (bucket, cell)
                 WHERE {self.where()} AND {self._among(names)} AND {possibly} > 0 GROUP BY name, bucket, prompt)
             GROUP BY name, bucket"""
-        sizes, found = self.rows(dated_cells, cuts), self.rows(rates, cuts)
+        sizes, found = self.rows(dated_cells, boundaries), self.rows(rates, boundaries)
         sums = {row[:2]: row[2:] for row in found}
         periods = self.periods(starts, grain)
         trend = Trend(starts, {name: [None] * len(starts) for name in names}, [[] for _start in starts], periods)
@@ -254,11 +198,11 @@ class Citations(Scope):
             last_seen[model] = max(until, last_seen.get(model, 0))
         return onsets
 
-    def by_prompt(self, names: Sequence[str] | None = None) -> dict[int, dict[str, tuple[float, float]]]:
+    def by_prompt(self, names: Sequence[str] | None = None) -> PromptRates:
         """For each prompt, the least and the most that each cited name's rate can be."""
         if not self.totals.answers:
             return {}
-        rates: dict[int, dict[str, tuple[float, float]]] = {
+        rates: PromptRates = {
             prompt: {} for (prompt,) in self.rows("SELECT prompt FROM cells GROUP BY 1 ORDER BY sum(answers) DESC, 1")
         }
         possibly = "cited + unsure" if self.by == "brand" else "cited"

@@ -12,12 +12,10 @@ from msgspec import Struct
 
 from citelens.analytics.citations import DIGITS, Citations
 from citelens.analytics.duck import limit_to, literals
-from citelens.analytics.intervals import ALPHA, Change, alpha_shares, paired_change
+from citelens.analytics.intervals import ALPHA, alpha_shares, paired_change
 from citelens.model.calls import NO_PROMPT
+from citelens.model.citations import Change, ModelMix
 from citelens.model.selection import Selection
-
-# A served model's part of its engine's answers must move by this much to be worth a remark.
-_NOTABLE_SHIFT = 0.2
 
 
 class _Sums(Struct):
@@ -30,23 +28,10 @@ class _Sums(Struct):
     is_unknown: bool = False  # it has such answers, and no others
 
 
-class ModelMix(Struct):
-    """Each served model's part of its engine's answers, over the prompts and engines that both periods have."""
-
-    before: dict[str, float] = {}
-    now: dict[str, float] = {}
-
-    @property
-    def changed(self) -> bool:
-        return self.before.keys() != self.now.keys() or any(
-            abs(part - self.before[model]) >= _NOTABLE_SHIFT for model, part in self.now.items()
-        )
-
-
 class Comparison:
     def __init__(self, current: Citations, earlier: Selection) -> None:
         self._current = current
-        self._cuts = (*current.span(earlier), current.start, current.end)
+        self._boundaries = (*current.span(earlier), current.start, current.end)
         before, since = current.where(current.span(earlier)), current.where()
         self._later = f"({since})"
         self._either = f"(({before}) OR ({since}))"
@@ -57,7 +42,7 @@ class Comparison:
             SELECT model_cell, model, any_value(cell) AS cell, any_value(prompt) AS prompt, any_value(engine) AS engine,
                 sum(calls * {self._later}::INTEGER)::BIGINT AS later, sum(calls)::BIGINT - later AS earlier
             FROM $call_sums
-            WHERE {current.answers((self._cuts[0], current.end))} AND {self._either} AND prompt <> {NO_PROMPT}
+            WHERE {current.answers((self._boundaries[0], current.end))} AND {self._either} AND prompt <> {NO_PROMPT}
             GROUP BY model_cell, model;
 
             CREATE OR REPLACE TEMP TABLE paired AS
@@ -73,7 +58,7 @@ class Comparison:
             FROM (SELECT prompt, sum(least(now, before)) AS answers FROM paired GROUP BY prompt, cell)""")[0]
 
     def _rows(self, sql: str) -> list[Any]:
-        return self._current.rows(sql, self._cuts)
+        return self._current.rows(sql, self._boundaries)
 
     def _per_prompt(self, names: Sequence[str] | None) -> str:
         doubt = "unsure" if self._current.by == "brand" else "0"

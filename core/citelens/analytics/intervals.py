@@ -5,23 +5,12 @@ from functools import lru_cache
 from math import comb, sqrt
 from statistics import fmean, variance
 
-from msgspec import Struct
+from citelens.model.citations import Change
 
 ALPHA = 0.05
 # Pulls the between-prompt variance towards its greatest possible value, by as much as two undecided prompts.
 # It matters only when few prompts cite the brand, which is when the plain estimate is too small.
 _VARIANCE_PRIOR = 0.5
-
-
-class Change(Struct):
-    difference: float
-    low: float | None
-    high: float | None
-    units: int  # prompts, or repeats, that it rests on
-
-    @property
-    def is_real(self) -> bool:
-        return self.low is not None and self.high is not None and not self.low <= 0 <= self.high
 
 
 @lru_cache(maxsize=4096)

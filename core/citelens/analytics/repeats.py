@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
-from citelens.analytics.intervals import ALPHA, Change, fisher_p, unpaired_change
+from citelens.analytics.intervals import ALPHA, fisher_p, unpaired_change
 from citelens.analytics.measures import cited_domain, support
 from citelens.model.answer import Answer
+from citelens.model.citations import Change
 from citelens.text.layout import lay_out
 
 

@@ -6,15 +6,10 @@ import msgspec
 
 from citelens.analytics.citations import Citations
 from citelens.analytics.comparison import Comparison
-from citelens.analytics.context import left_out
-from citelens.analytics.intervals import Change
+from citelens.analytics.leaders import left_out
 from citelens.analytics.spend import UNKNOWN, UNPRICED, Spending
-from citelens.i18n import _
+from citelens.model.citations import Change, domain_label
 from citelens.pricing.money import to_usd
-
-
-def domain_label(name: str) -> str:
-    return name or _("(unknown)")
 
 
 def _steady(row: dict[str, Any]) -> dict[str, Any]:

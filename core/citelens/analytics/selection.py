@@ -149,6 +149,11 @@ class Scope:
         return total, ids or []
 
 
+def with_fact(table: str, column: str, value: str) -> str:
+    """A condition on `$calls`: those with such a citation or query."""
+    return f"id IN (SELECT id FROM ${table} WHERE {column} = {literal(value)})"
+
+
 def facets(snapshot: Snapshot, viewpoint: Viewpoint, *, whole_workspace: bool = False) -> Facets:
     scope = Scope(snapshot, Selection(), viewpoint, whole_workspace=whole_workspace)
     found = scope.rows(f"""

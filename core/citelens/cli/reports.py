@@ -28,7 +28,7 @@ def _days(first: datetime | None, last: datetime | None) -> tuple[date | None, d
 
 
 def _say_rows(rows: list[dict[str, Any]]) -> None:
-    from citelens.analytics.intervals import Change
+    from citelens.model.citations import Change
     from citelens.render.numbers import DASH, percent, percent_range, points
     from citelens.render.table import verdict
 

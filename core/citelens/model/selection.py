@@ -53,6 +53,14 @@ class Selection(Struct, frozen=True):
         length = min(self.last - self.first + timedelta(1), self.first - _FIRST_DAY)
         return self.between(self.first - length, self.first - timedelta(1))
 
+    def usual_grain(self, found: "Facets", *, daily_up_to: int) -> Grain:
+        """What suits a chart of the period, or where that is open, of all the calls."""
+        if self.first and self.last:
+            days = (self.last - self.first).days + 1
+        else:
+            days = ((found.last_at or 0) - (found.first_at or 0)) // clock.DAY + 1
+        return "day" if days <= daily_up_to else "week" if days <= 200 else "month"
+
 
 class Facets(Struct):
     """What there is to filter by."""

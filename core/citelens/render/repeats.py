@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from html import escape
 
-from citelens.analytics.intervals import Change
 from citelens.analytics.repeats import Contrast, Trial, contrast, domains_of, presence
 from citelens.i18n import _
 from citelens.model.answer import Answer
+from citelens.model.citations import Change
 from citelens.pricing.money import Currency
 from citelens.render import numbers
 from citelens.render import table as cells

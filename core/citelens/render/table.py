@@ -7,8 +7,8 @@ from html import escape
 
 from msgspec import Struct
 
-from citelens.analytics.intervals import Change
 from citelens.i18n import _
+from citelens.model.citations import Change
 from citelens.pricing.money import Currency
 from citelens.render import numbers, pieces
 from citelens.render.spreadsheet import to_csv

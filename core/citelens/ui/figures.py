@@ -6,7 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from citelens.analytics.citations import Point, Trend
+from citelens.model.citations import Point, Trend
 from citelens.render.numbers import percent_range
 from citelens.render.pieces import NEUTRAL
 from citelens.ui.plotting import as_label, faint, figure_of, iso_days, period_axis, period_names

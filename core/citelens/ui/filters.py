@@ -13,9 +13,9 @@ from citelens.errors import SnapshotGoneError
 from citelens.i18n import _
 from citelens.model.engines import engine_label
 from citelens.model.selection import Edition, Facets, Grain, Selection, Subject
+from citelens.render.calls import ORIGIN_LABELS
 from citelens.render.selections import BRANDED_LABELS, GRAIN_LABELS
 from citelens.ui import say, url
-from citelens.ui.calls import ORIGIN_LABELS
 from citelens.ui.session import Visit, on_its_own
 
 T = TypeVar("T")
@@ -164,11 +164,7 @@ def filter_bar(visit: Visit, found: Facets, *, for_citations: bool, whole_worksp
 
 
 def usual_grain(selection: Selection, found: Facets, *, daily_up_to: int) -> Grain:
-    if selection.first and selection.last:
-        days = (selection.last - selection.first).days + 1
-    else:
-        days = ((found.last_at or 0) - (found.first_at or 0)) // clock.DAY + 1
-    return "day" if days <= daily_up_to else "week" if days <= 200 else "month"
+    return selection.usual_grain(found, daily_up_to=daily_up_to)
 
 
 def grain_picker(default: Grain) -> Grain:

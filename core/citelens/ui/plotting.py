@@ -55,9 +55,3 @@ def period_axis(starts: Sequence[date], periods: Sequence[Period]) -> dict[str, 
 
 def period_names(periods: Sequence[Period]) -> list[str]:
     return [_("{days} (partial)", days=each) if each.is_partial else str(each) for each in periods]
-
-
-def partial_note(periods: Sequence[Period]) -> list[str]:
-    """A sentence to go under a chart, if any of its weeks or months is not whole."""
-    partial = [str(each) for each in periods if each.is_partial]
-    return [_("Only part of a week or month: {periods}.", periods=_(", ").join(partial))] if partial else []

@@ -4,19 +4,30 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from citelens.app import citations
 from citelens.i18n import _
-from citelens.ui import components, url
+from citelens.model.selection import Facets
+from citelens.render.report import citation_report
+from citelens.ui import url
 from citelens.ui.citations import movers, overview, profile, prompts, trend
 from citelens.ui.citations.board import Board
-from citelens.ui.citations.report import citation_report
+from citelens.ui.downloads import deferred
 
 
 def report_button(board: Board) -> None:
     """Call it after the tabs, whose choices the report follows."""
-    chart, search = trend.chosen_chart(board), overview.domain_search()
+    (by, grain), search = trend.chosen_chart(board), overview.domain_search()
+
+    def make(now: Board) -> str:
+        report = now.get(citations.report, chart_by=by, grain=grain, domain_search=search)
+        if (figure := trend.figure(now, report.lines)) is None:
+            return citation_report(report, None)
+        chart = figure.to_html(include_plotlyjs=True, full_html=False, config={"displayModeBar": False})
+        return citation_report(report, chart)
+
     st.download_button(
         _("Report"),
-        components.deferred(board.later(lambda now: citation_report(now, chart, search))),
+        deferred(board.download(make)),
         "citelens-report.html",
         "text/html",
         on_click="ignore",
@@ -24,17 +35,19 @@ def report_button(board: Board) -> None:
     )
 
 
-def tabs(board: Board) -> None:
+def tabs(board: Board, facets: Facets) -> None:
     def leaders() -> None:
-        overview.leaderboard(board, board.main)
-        overview.by_engine(board)
+        overview.leaderboard(board, board.legend.main)
+        overview.by_engine(board, facets.engines)
 
     views: dict[str, tuple[str, Callable[[], None]]] = {
         "brands": (_("Brands"), leaders),
-        "domains": (_("Domains"), (lambda: overview.leaderboard(board, "domain")) if board.brands else leaders),
+        "domains": (_("Domains"), (lambda: overview.leaderboard(board, "domain")) if board.legend.brands else leaders),
         "trend": (_("Trend"), lambda: trend.over_time(board)),
         "prompts": (_("Prompts and gaps"), lambda: prompts.by_prompt(board)),
         "movers": (_("Rising and falling"), lambda: movers.movers(board)),
         "profile": (_("Profile"), lambda: profile.one_name(board)),
     }
-    url.show_tabs({code: view for code, view in views.items() if board.brands or code not in ("brands", "prompts")})
+    url.show_tabs(
+        {code: view for code, view in views.items() if board.legend.brands or code not in ("brands", "prompts")}
+    )

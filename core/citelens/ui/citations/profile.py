@@ -2,20 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 import streamlit as st
 from msgspec import Struct
 
-from citelens.analytics.citations import By
-from citelens.analytics.context import Profile, profile, with_fact
+from citelens.app import citations
 from citelens.i18n import N_, _
+from citelens.model.citations import By, Having, Profile
+from citelens.render import citations as tables
 from citelens.render import numbers
 from citelens.render import table as cells
 from citelens.ui import say, url
 from citelens.ui.calls import show_calls
-from citelens.ui.citations import tables
 from citelens.ui.citations.board import Board
-from citelens.ui.citations.overview import show_citing
 from citelens.ui.long_tables import first_rows
 
 _FORMS = {
@@ -28,7 +28,18 @@ _FORMS = {
 _SHOWN, _SHOWN_SENTENCES, _OFFERED_DOMAINS = 15, 30, 500
 
 
-def _sentences(board: Board, found: Profile) -> None:
+def _sentence_table(found: Profile) -> cells.Table:
+    counts = Counter((each.text, each.form) for each in found.sentences).most_common()
+    return cells.Table(
+        [cells.words(_("Sentence")), cells.words(_("Form")), cells.Column(_("Times"))],
+        [
+            [cells.text(text, pick=True), cells.text(_(_FORMS[form])), cells.number(count)]
+            for (text, form), count in counts
+        ],
+    )
+
+
+def _sentences(board: Board, by: By, name: str, found: Profile) -> None:
     say.heading(_("The sentences it backs"))
     if not found.sentences:
         say.caption(
@@ -42,7 +53,7 @@ def _sentences(board: Board, found: Profile) -> None:
         say.figure(
             _("Usual form"),
             f"{_(_FORMS[form])} {numbers.percent(part, 0)}",
-            " · ".join(f"{_(_FORMS[name])} {numbers.percent(each, 0)}" for name, each in others),
+            " · ".join(f"{_(_FORMS[other])} {numbers.percent(each, 0)}" for other, each in others),
         )
         say.figure(_("Median length"), _("{n:.0f} characters", n=found.median_length))
         say.figure(_("With figures"), numbers.percent(found.with_figures, 0))
@@ -51,16 +62,10 @@ def _sentences(board: Board, found: Profile) -> None:
         if found.in_doubt
         else _("From the latest {n:,} answers that cite it.", n=found.sampled)
     )
-    counts = Counter((each.text, each.form) for each in found.sentences).most_common()
-    table = cells.Table(
-        [cells.words(_("Sentence")), cells.words(_("Form")), cells.Column(_("Times"))],
-        [
-            [cells.text(text, pick=True), cells.text(_(_FORMS[form])), cells.number(count)]
-            for (text, form), count in counts
-        ],
-    )
-    if picked := first_rows(table, _SHOWN_SENTENCES, "sentences", _("The sentences it backs"), table.csv):
-        text = counts[picked[0]][0][0]
+    table = _sentence_table(found)
+    everything = board.download(lambda now: _sentence_table(now.get(citations.profile, by, name, _SHOWN + 1)).csv())
+    if picked := first_rows(table, _SHOWN_SENTENCES, "sentences", _("The sentences it backs"), everything):
+        text = str(table.rows[picked[0]][0].value)
         ids = list(dict.fromkeys(each.call_id for each in found.sentences if each.text == text))
         show_calls(board.visit, text, len(ids), ids)
 
@@ -72,7 +77,7 @@ class _Listing(Struct):
     label: str
     rows_of: Callable[[Profile], Sequence[tuple[str, int]]]
     cell: Callable[[str], cells.Cell]
-    fact: tuple[str, str]  # the snapshot's table and column that hold the thing
+    kind: Literal["page", "domain", "query"]
     when_empty: str
 
     def table(self, found: Profile) -> cells.Table:
@@ -91,15 +96,15 @@ def _listings(board: Board) -> list[_Listing]:
             _("Its pages"),
             lambda found: found.pages,
             cells.web_link,
-            ("citations", "page"),
+            "page",
             _("Gemini gives only domains. Following links, in Settings, finds the pages."),
         ),
         _Listing(
             "cited-with",
             _("Cited with it"),
             lambda found: found.neighbours,
-            lambda domain: tables.name_cell(board, "domain", domain),
-            ("citations", "name"),
+            lambda domain: tables.name_cell(board.legend, "domain", domain),
+            "domain",
             _("None."),
         ),
         _Listing(
@@ -107,7 +112,7 @@ def _listings(board: Board) -> list[_Listing]:
             _("Queries behind it"),
             lambda found: found.queries,
             lambda query: cells.text(query, pick=True),
-            ("queries", "query"),
+            "query",
             _("None."),
         ),
     ]
@@ -118,18 +123,17 @@ def _show_listing(board: Board, by: By, name: str, found: Profile, listing: _Lis
     if not (rows := listing.rows_of(found)):
         say.caption(listing.when_empty)
         return
-    everything = board.later(lambda now: listing.table(profile(now.scope(by), name, None)).csv())
+    everything = board.download(lambda now: listing.table(now.get(citations.profile, by, name, None)).csv())
     if picked := first_rows(listing.table(found), _SHOWN, listing.key, listing.label, everything):
         value = rows[picked[0]][0]
-        show_citing(board, by, name, subject=value, condition=with_fact(*listing.fact, value))
+        board.show_citing(by, name, value, Having(listing.kind, value))
 
 
 def one_name(board: Board) -> None:
-    ranking = board.remembered("choices", lambda: board.scope("domain").ranking(_OFFERED_DOMAINS))
-    domains = [name for name, _rate in ranking]
+    domains = board.get(citations.cited_domains, _OFFERED_DOMAINS)
     cut = _("The list has the {n} most cited domains.", n=len(domains)) if len(domains) == _OFFERED_DOMAINS else None
-    options = {f"brand:{name}": name for name in board.brands} | {
-        f"domain:{name}": board.label("domain", name) for name in domains
+    options = {f"brand:{name}": name for name in board.legend.brands} | {
+        f"domain:{name}": board.legend.label("domain", name) for name in domains
     }
     if not options:
         say.info(_("No cited domain matches."))
@@ -140,10 +144,10 @@ def one_name(board: Board) -> None:
         st.selectbox, _("Brand or domain"), options, "name", next(iter(options)), width=340, help=cut
     ).partition(":")
     by: By = "brand" if kind == "brand" else "domain"
-    found = board.remembered(("profile", by, name), lambda: profile(board.scope(by), name, _SHOWN + 1))
+    found = board.get(citations.profile, by, name, _SHOWN + 1)
     if found.in_doubt:
         say.info(f"{tables.doubt_note()} {_('The domains and queries below include those answers.')}")
-    _sentences(board, found)
+    _sentences(board, by, name, found)
     for column, listing in zip(st.columns(3, gap="medium"), _listings(board), strict=True):
         with column:
             _show_listing(board, by, name, found, listing)

@@ -4,102 +4,56 @@ from datetime import date
 from typing import Any, get_args
 
 import streamlit as st
-from msgspec import Struct
 
-from citelens.analytics.citations import By
+from citelens.app import citations
 from citelens.i18n import _
+from citelens.model.citations import By, Lines
 from citelens.model.selection import Grain, bucket_last
-from citelens.ui import components, figures, plotting, say, url
-from citelens.ui.citations import tables
+from citelens.render import citations as tables
+from citelens.ui import components, figures, say, url
 from citelens.ui.citations.board import Board
-from citelens.ui.citations.overview import show_citing
-from citelens.ui.filters import grain_picker, usual_grain
-
-_MOST_LINES = {"brand": 8, "domain": 5}
-_LONGEST_DAILY_GAP = 2
+from citelens.ui.filters import grain_picker
 
 
-class Chart(Struct):
-    by: By
-    grain: Grain
-
-
-def _usual_grain(board: Board) -> Grain:
-    """Weekly runs, drawn by the day, would be loose dots."""
-    grain = usual_grain(board.selection, board.facets, daily_up_to=31)
-    is_sparse = grain == "day" and board.remembered("gap", board.scope(board.main).usual_gap) > _LONGEST_DAILY_GAP
-    return "week" if is_sparse else grain
-
-
-def chosen_chart(board: Board) -> Chart:
+def chosen_chart(board: Board) -> tuple[By, Grain]:
     """What was last chosen on the Trend tab."""
-    grain = next((each for each in get_args(Grain) if each == st.query_params.get("grain")), _usual_grain(board))
-    return Chart("domain" if st.query_params.get("by") == "domain" else board.main, grain)
+    grain = next((each for each in get_args(Grain) if each == st.query_params.get("grain")), None)
+    by: By = "domain" if st.query_params.get("by") == "domain" else board.legend.main
+    return by, grain or board.get(citations.usual_grain)
 
 
-def _with_a_rate(board: Board, by: By) -> list[str]:
-    """Ours, then the best of the rest. A name that answers only may cite has no line."""
-    names = [row.name for row in board.leaders(by).rows if row.cited or not row.may_cite]
-    return sorted(names, key=lambda name: by != "brand" or name not in board.own)
-
-
-def figure(board: Board, chart: Chart) -> Any | None:
-    if not (names := _with_a_rate(board, chart.by)[: _MOST_LINES[chart.by]]):
+def figure(board: Board, lines: Lines) -> Any | None:
+    if lines.trend is None:
         return None
-    labels = {name: board.label(chart.by, name) for name in names}
-    return figures.trend(board.trend(chart.by, names, chart.grain), board.line_colours(chart.by, names), labels)
-
-
-def left_off(board: Board, by: By) -> list[str]:
-    """Sentences that say what the lines leave out."""
-    notes = []
-    if len(_with_a_rate(board, by)) > (most := _MOST_LINES[by]):
-        notes.append(
-            _("Only {n} brands are drawn: ours, then the most cited.", n=most)
-            if by == "brand"
-            else _("Only the {n} most cited domains are drawn.", n=most)
-        )
-    if ranges := [row.name for row in board.leaders(by).rows if row.may_cite and not row.cited]:
-        notes.append(_("A rate that is only a range has no line: {names}.", names=_(", ").join(ranges)))
-    if doubtful := [row.name for row in board.leaders(by).rows if row.may_cite and row.cited]:
-        text = _(
-            "The line counts sure citations, and the band also those that may be: {names}.",
-            names=_(", ").join(doubtful),
-        )
-        notes.append(text)
-    return notes
-
-
-def partial_note(board: Board, chart: Chart) -> list[str]:
-    names = _with_a_rate(board, chart.by)[: _MOST_LINES[chart.by]]
-    return plotting.partial_note(board.trend(chart.by, names, chart.grain).periods) if names else []
-
-
-def _csv(board: Board, chart: Chart) -> bytes:
-    """Every brand, or the domains that are drawn."""
-    names = _with_a_rate(board, chart.by)[: None if chart.by == "brand" else _MOST_LINES[chart.by]]
-    return tables.trend_table(board, chart.by, board.trend(chart.by, names, chart.grain)).csv()
+    names = list(lines.trend.series)
+    labels = {name: board.legend.label(lines.by, name) for name in names}
+    return figures.trend(lines.trend, board.legend.line_colours(lines.by, names), labels)
 
 
 def over_time(board: Board) -> None:
     with st.container(horizontal=True):
-        if board.brands:
+        if board.legend.brands:
             url.segments(_("Show"), {"brand": _("Brands"), "domain": _("Domains")}, "by", "brand")
-        grain_picker(_usual_grain(board))
-    chart = chosen_chart(board)
-    notes = left_off(board, chart.by)
-    if (drawn := figure(board, chart)) is None:
+        grain_picker(board.get(citations.usual_grain))
+    by, grain = chosen_chart(board)
+    lines = board.get(citations.trend, by, grain)
+    notes = tables.trend_notes(lines)
+
+    def csv(now: Board) -> bytes:
+        return tables.trend_table(now.legend, now.get(citations.trend, by, grain, every_brand=True)).csv()
+
+    if (drawn := figure(board, lines)) is None:
         say.info(" ".join(notes) or _("No cited domain matches."))
         return
     if point := components.chart(drawn, "trend", _("Citation rate over time")):
         start = date.fromisoformat(point["x"][:10])
-        period = board.selection.within(start, bucket_last(start, chart.grain))
-        show_citing(board, chart.by, figures.clicked_name(point), period, f"{period.first} – {period.last}")
+        period = board.selection.within(start, bucket_last(start, grain))
+        board.through(period).show_citing(by, figures.clicked_name(point), f"{period.first} – {period.last}")
     with st.container(horizontal=True, vertical_alignment="center"):
         how_to_read = _(
             "Bands are 95% intervals; dotted lines mark a new model. Days are in {zone}. "
             "Click a point for its answers.",
             zone=board.visit.preferences.zone,
         )
-        say.caption(" ".join([how_to_read, *partial_note(board, chart), *notes]))
-        components.csv_button("trend", board.later(lambda now: _csv(now, chart)))
+        say.caption(" ".join([how_to_read, *notes]))
+        components.csv_button("trend", board.download(csv))

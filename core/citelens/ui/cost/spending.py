@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from citelens.analytics import spend
-from citelens.analytics.context import with_fact
+from citelens.analytics.selection import with_fact
 from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending, equals
 from citelens.i18n import _
@@ -18,6 +18,7 @@ from citelens.model.projects import TODO_PROJECT
 from citelens.model.selection import Facets, Period, bucket_last
 from citelens.render import numbers
 from citelens.render import table as cells
+from citelens.render.selections import partial_note
 from citelens.store.ledger import write_off_unknown
 from citelens.store.prompts import set_names
 from citelens.ui import components, say, url
@@ -25,7 +26,6 @@ from citelens.ui.calls import ORIGIN_LABELS, prompt_labels, show_behind
 from citelens.ui.cost import charts
 from citelens.ui.filters import filter_bar, grain_picker, usual_grain
 from citelens.ui.long_tables import first_rows
-from citelens.ui.plotting import partial_note
 from citelens.ui.session import Visit
 
 _SHOWN, _SHOWN_SEARCHES = 30, 10

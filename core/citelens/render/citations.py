@@ -3,17 +3,53 @@
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
 
-from citelens.analytics.citations import By, Point, Standing, Totals, Trend
-from citelens.analytics.context import Gap, best_rival, place
-from citelens.analytics.intervals import Change
 from citelens.i18n import _, ngettext
+from citelens.model.citations import (
+    By,
+    Change,
+    Gap,
+    Leaders,
+    Lines,
+    Moves,
+    Point,
+    PromptRates,
+    Standing,
+    Totals,
+    Tracked,
+    best_rival,
+    domain_label,
+    place,
+)
 from citelens.model.monitoring import UNWANTED
 from citelens.render import numbers
 from citelens.render import table as cells
-from citelens.render.pieces import badge, unwanted_badge
+from citelens.render.pieces import NEUTRAL, PALETTE, badge, colour, domain_colours, unwanted_badge
+from citelens.render.selections import partial_note
 from citelens.render.table import Cell, Column, Table
-from citelens.ui.calls import prompt_labels
-from citelens.ui.citations.board import Board, Leaders, Moves
+
+
+class Legend:
+    """The words and colours that a project's brands and domains are shown with."""
+
+    def __init__(self, tracked: Tracked) -> None:
+        self.brands = {brand.name: brand for brand in tracked.brands}
+        self.own, self.main, self.categories = tracked.own, tracked.main, tracked.categories
+        self._domain_colours = domain_colours(tracked.brands)
+
+    def label(self, by: By, name: str) -> str:
+        return name if by == "brand" else domain_label(name)
+
+    def colour(self, by: By, name: str) -> str:
+        return colour(self.brands[name].colour) if by == "brand" else self._domain_colours.get(name, NEUTRAL)
+
+    def line_colours(self, by: By, names: Sequence[str]) -> dict[str, str]:
+        """Untracked domains get colours that no brand has."""
+        taken = {colour(brand.colour) for brand in self.brands.values()} | {PALETTE[0]} if self.brands else set()
+        spare = iter(each for each in PALETTE if each not in taken)
+        return {
+            name: self.colour(by, name) if by == "brand" or name in self._domain_colours else next(spare, NEUTRAL)
+            for name in names
+        }
 
 
 def rate_meaning() -> str:
@@ -40,13 +76,13 @@ def change_column() -> Column:
     )
 
 
-def name_cell(board: Board, by: By, name: str, *, pick: bool = True) -> Cell:
+def name_cell(legend: Legend, by: By, name: str, *, pick: bool = True) -> Cell:
     if by == "brand":
-        after = badge(_("ours"), "strong") * (name in board.own)
+        after = badge(_("ours"), "strong") * (name in legend.own)
     else:
-        category = board.categories.get(name)
+        category = legend.categories.get(name)
         after = unwanted_badge() if category == UNWANTED else badge(category) if category else ""
-    return cells.text(board.label(by, name), pick=pick, before=cells.swatch(board.colour(by, name)), after=after)
+    return cells.text(legend.label(by, name), pick=pick, before=cells.swatch(legend.colour(by, name)), after=after)
 
 
 def _cited_in(row: Standing) -> Cell:
@@ -56,13 +92,13 @@ def _cited_in(row: Standing) -> Cell:
     return Cell(row.cited, f"{span} {badge(_('may cite'))}", pick=True, written=span)
 
 
-def leaderboard(board: Board, by: By, rows: Sequence[Standing], changes: Mapping[str, Change] | None = None) -> Table:
+def leaderboard(legend: Legend, by: By, rows: Sequence[Standing], changes: Mapping[str, Change] | None = None) -> Table:
     scale = max((row.high or row.rate_max for row in rows), default=0) or 1
     parts: list[tuple[Column, Callable[[Standing], Cell]]] = [
-        (cells.words(_("Brand") if by == "brand" else _("Domain")), lambda row: name_cell(board, by, row.name)),
+        (cells.words(_("Brand") if by == "brand" else _("Domain")), lambda row: name_cell(legend, by, row.name)),
         (
             Column(_("Citation rate"), rate_meaning(), extras=_interval_columns()),
-            lambda row: cells.rate(row.rate_min, row.rate_max, row.low, row.high, board.colour(by, row.name), scale),
+            lambda row: cells.rate(row.rate_min, row.rate_max, row.low, row.high, legend.colour(by, row.name), scale),
         ),
     ]
     if changes:
@@ -110,7 +146,7 @@ def size(totals: Totals) -> str:
     return _("Answers: {answers:,}. Prompts: {prompts:,}.", answers=totals.answers, prompts=totals.written_prompts)
 
 
-def denominator(board: Board, leaders: Leaders) -> str:
+def denominator(leaders: Leaders) -> str:
     """What the figures rest on, and what they hide."""
     totals, left = leaders.totals, leaders.left_out
     sentences = [size(totals), _("Rates are averages over prompts, so they may differ from a share of the answers.")]
@@ -126,7 +162,7 @@ def denominator(board: Board, leaders: Leaders) -> str:
         _("stored without sources"): left.without_sources,
     }
     names = [f"{label} ({count:,})" for label, count in hidden.items() if count]
-    if board.selection.origins == board.facets.citation_origins != () and "playground" in board.facets.origins:
+    if leaders.hides_playground:
         names.insert(0, _("Playground trials"))
     if names:
         sentences.append(_("Left out: {what}.", what=_(", ").join(names)))
@@ -148,11 +184,11 @@ def place_of(row: Standing, rows: Sequence[Standing]) -> str | None:
     return _("{place} of {n}", place=best if best == worst else f"{best}–{worst}", n=len(rows))
 
 
-def rival_note(board: Board, rows: Sequence[Standing]) -> str:
-    if rival := best_rival(rows, board.own):
+def rival_note(legend: Legend, rows: Sequence[Standing]) -> str:
+    if rival := best_rival(rows, legend.own):
         rate = numbers.percent_range(rival.rate_min, rival.rate_max)
         return _("Best competitor: {name}, {rate}", name=rival.name, rate=rate)
-    return _("No competitor is cited.") if len(board.brands) > len(board.own) else _("Add competitors in Brands.")
+    return _("No competitor is cited.") if len(legend.brands) > len(legend.own) else _("Add competitors in Brands.")
 
 
 def doubt_note() -> str:
@@ -180,11 +216,11 @@ def change_note(moves: Moves, name: str) -> str:
     )
 
 
-def model_warning(board: Board) -> str:
+def model_warning(moves: Moves) -> str:
     def listed(parts: Mapping[str, float]) -> str:
         return ", ".join(model if part == 1 else f"{model} {numbers.percent(part, 0)}" for model, part in parts.items())
 
-    if not (mix := board.brand_moves().models).changed:
+    if not (mix := moves.models).changed:
         return ""
     models = {"before": listed(mix.before), "now": listed(mix.now)}
     changed = _(
@@ -200,18 +236,21 @@ def _trend_rate(point: Point) -> Cell:
     return Cell(point.rate, span, written=span)
 
 
-def trend_table(board: Board, by: By, trend: Trend) -> Table:
+def trend_table(legend: Legend, lines: Lines) -> Table:
+    by, trend = lines.by, lines.trend
     columns = [
         cells.words(_("From")),
         cells.words(_("To")),
         cells.words(_("Name")),
         *(Column(label) for label in (_("Citation rate"), *_interval_columns(), _("Answers"))),
     ]
+    if trend is None:
+        return Table(columns, [])
     rows = [
         [
             cells.text(period.first.isoformat()),
             cells.text(period.last.isoformat()),
-            cells.text(board.label(by, name)),
+            cells.text(legend.label(by, name)),
             _trend_rate(point),
             *map(cells.percent, (point.low, point.high)),
             cells.number(point.answers),
@@ -223,14 +262,31 @@ def trend_table(board: Board, by: By, trend: Trend) -> Table:
     return Table(columns, rows)
 
 
-def heat_map(board: Board, rates: Mapping[int, Mapping[str, tuple[float, float]]]) -> Table:
-    labels = prompt_labels(board.visit, rates)
+def trend_notes(lines: Lines) -> list[str]:
+    """Sentences that say what the lines leave out."""
+    notes = partial_note(lines.trend.periods) if lines.trend else []
+    if lines.trend and lines.has_more:
+        drawn = len(lines.trend.series)
+        notes.append(
+            _("Only {n} brands are drawn: ours, then the most cited.", n=drawn)
+            if lines.by == "brand"
+            else _("Only the {n} most cited domains are drawn.", n=drawn)
+        )
+    if lines.only_ranges:
+        notes.append(_("A rate that is only a range has no line: {names}.", names=_(", ").join(lines.only_ranges)))
+    if lines.partly_ranges:
+        names = _(", ").join(lines.partly_ranges)
+        notes.append(_("The line counts sure citations, and the band also those that may be: {names}.", names=names))
+    return notes
+
+
+def heat_map(legend: Legend, rates: PromptRates, labels: Mapping[int, str]) -> Table:
     return Table(
-        [cells.words(_("Prompt")), *(Column(name) for name in board.brands)],
+        [cells.words(_("Prompt")), *(Column(name) for name in legend.brands)],
         [
             [
                 cells.text(labels[prompt], pick=True),
-                *(cells.heat(*cited.get(name, (0, 0)), board.colour("brand", name)) for name in board.brands),
+                *(cells.heat(*cited.get(name, (0, 0)), legend.colour("brand", name)) for name in legend.brands),
             ]
             for prompt, cited in rates.items()
         ],
@@ -238,12 +294,10 @@ def heat_map(board: Board, rates: Mapping[int, Mapping[str, tuple[float, float]]
     )
 
 
-def gap_table(board: Board, gaps: Sequence[Gap]) -> Table:
-    labels = prompt_labels(board.visit, [gap.prompt for gap in gaps])
-
+def gap_table(legend: Legend, gaps: Sequence[Gap], labels: Mapping[int, str]) -> Table:
     def rivals(gap: Gap) -> Cell:
         named = {name: f"{name} {numbers.percent(rate, 0)}" for name, rate in gap.rivals.items()}
-        html = (f"{cells.swatch(board.colour('brand', name))}{escape(text)}" for name, text in named.items())
+        html = (f"{cells.swatch(legend.colour('brand', name))}{escape(text)}" for name, text in named.items())
         return Cell(", ".join(named.values()), "<br>".join(html))
 
     return Table(
