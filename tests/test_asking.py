@@ -83,7 +83,7 @@ def test_what_is_refused_or_never_sent_leaves_nothing(simulator, either_database
     for wrong, repeats, cause in ((request(), 11, "1 to 10"), (request(temperature=3), 1, "0 to 2")):
         with pytest.raises(CitelensError, match=cause):
             asking.ask(context, wrong, repeats, {})
-    assert (rows_left(workspace), simulator.received) == (0, [])
+    assert (rows_left(workspace), len(simulator.received)) == (0, 0)
 
     simulator.script.append(refusal(429, "Slow down", code=429, details=[{"retryDelay": "100s"}]))
     first = asking.ask(context, request("Refused once"), 1, {}).key
@@ -108,7 +108,7 @@ def test_measuring_adds_repeats_to_the_run_also_after_a_restart(simulator, eithe
     )
     asking.measure_confidence(context, held, {})
     assert ended(context, held).progress.total == 5
-    assert all("inlineData" in each.body["contents"][0]["parts"][0] for each in simulator.received[-3:])
+    assert all("inlineData" in each.body["contents"][0]["parts"][0] for each in list(simulator.received)[-3:])
 
     monkeypatch.setattr(questions, "_questions", {})
     assert asking.plan_measuring(context, pictured) is None
@@ -117,7 +117,8 @@ def test_measuring_adds_repeats_to_the_run_also_after_a_restart(simulator, eithe
     found = ended(context, plain, as_received=True)
     assert [reply.repeat for reply in found.variants[0].replies] == [0, 1, 2, 3, 4]
     assert (found.progress.run.repeats, found.progress.run.state) == (5, RunState.FINISHED)
-    assert [each.body["systemInstruction"]["parts"] for each in simulator.received[9:]] == [[{"text": "Be brief"}]] * 3
+    later = list(simulator.received)[9:]
+    assert [each.body["systemInstruction"]["parts"] for each in later] == [[{"text": "Be brief"}]] * 3
 
 
 def test_keys_images_suggestions_and_undecided_sources_stay_in_memory(simulator, space):

@@ -66,7 +66,7 @@ def test_search_is_plain_and_finds_two_character_words(either_database, space):
     assert found("天気") == [texts[2], texts[0]]
     assert found("東京\u3000prompt") == [texts[0]]
     assert found("%") == found("_") == found("sure") == [texts[1]]
-    assert found("", offset=1, limit=1) == [texts[1]]
+    assert found("") == texts[::-1]
 
 
 def test_playground_answers_are_private_to_their_author(simulator, either_database, space):

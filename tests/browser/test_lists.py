@@ -15,6 +15,7 @@ from citelens.pricing.prices import Override
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL
 from tests.browser.driving import go, settle
+from tests.stored import stored_calls
 from tests.support import ask, body, cited, envelope, store
 
 
@@ -78,12 +79,12 @@ def test_repeats_keep_their_numbers(simulator, keeping, space, serve, tab):
 
     live = answers_by_number()
     assert (list(live), len(set(live.values()))) == (list("123456"), 6)
-    go(page, "history").get_by_role("button", name=live["2"]).click()
-    expect(page.get_by_role("radio", name="2")).to_be_checked()
+    (second,) = stored_calls(space(), live["2"].split()[-1])
+    expect(go(page, f"history?call={second.key}").get_by_role("radio", name="2")).to_be_checked()
     button(page, "Delete").click()
     button(page, "Yes, go ahead").click()
-    expect(page.locator("tbody tr")).to_have_count(5)
-    button(page, live["5"]).click()
+    expect(page.locator("tbody td:nth-child(5)")).to_have_text(["5"])
+    button(page, live["1"]).click()
     del live["2"]
     assert answers_by_number() == live
     assert space().db.rows(select(CALL.c.removed).where(CALL.c.removed.is_not(None))) == [("deleted",)]

@@ -156,7 +156,7 @@ def test_typed_models_and_instructions_reach_compare_and_runs(simulator, keeping
     page.get_by_label("System instruction").last.fill("Be brief")
     simulator.latency = 2
     button(page, "Compare").last.click()
-    page.wait_for_url("**calls=*")
+    page.wait_for_url("**asked=*")
     left_while_running = page.url
     expect(page.locator(".strip")).to_have_count(2)
     asked = {("gemini-9-flash" in each.path, "systemInstruction" in each.body) for each in simulator.received}

@@ -161,7 +161,7 @@ def table_page(context: Context, key: str, page: int, *, only_failed: bool = Fal
     """Prompts by setups. Pages count from 1, and one past the end gives the last."""
     run = _visible_run(context, key)
     size = max(min(_ANSWERS_A_PAGE // _answers_a_prompt(context, run), _MOST_PROMPTS_A_PAGE), 1)
-    ids = results.prompts_of(context.db, run.id, only_failed=only_failed)
+    ids = results.prompts_of(context.db, run, only_failed=only_failed)
     pages = max(-(-len(ids) // size), 1)
     start = (min(max(page, 1), pages) - 1) * size
     return TablePage(results.tallies(context.db, run.id, ids[start : start + size], coverage), pages)
@@ -172,7 +172,7 @@ def whole_table(context: Context, key: str, *, only_failed: bool = False) -> Ite
     """The rows of every page, read in parts."""
     run = _visible_run(context, key)
     size = max(_ANSWERS_AT_ONCE // _answers_a_prompt(context, run), 1)
-    ids = results.prompts_of(context.db, run.id, only_failed=only_failed)
+    ids = results.prompts_of(context.db, run, only_failed=only_failed)
     parts = (ids[start : start + size] for start in range(0, len(ids), size))
     return (row for part in parts for row in results.tallies(context.db, run.id, part, coverage))
 

@@ -15,7 +15,7 @@ from citelens.store import calls, history
 from citelens.store.database import Database, storable
 from citelens.store.prompts import prompt_texts
 from citelens.store.runs import add_slots
-from citelens.store.tables import CALL, RUN, SLOT
+from citelens.store.tables import CALL, RUN, SET_ITEM, SLOT
 
 
 def visible_run(database: Database, key: str, viewpoint: Viewpoint) -> Run | None:
@@ -51,12 +51,15 @@ def has_many_prompts(database: Database, run_id: int) -> bool:
     return bool(least != most)
 
 
-def prompts_of(database: Database, run_id: int, *, only_failed: bool = False) -> list[int]:
-    """Their ids, in the order in which the run asks them."""
-    query = select(SLOT.c.prompt_id).where(SLOT.c.run_id == run_id).group_by(SLOT.c.prompt_id)
+def prompts_of(database: Database, run: Run, *, only_failed: bool = False) -> list[int]:
+    """Their ids, in the order of the run's set. Those that are not in it come last, in the order of asking."""
+    asked = select(SLOT.c.prompt_id, func.min(SLOT.c.id).label("first")).where(SLOT.c.run_id == run.id)
     if only_failed:
-        query = query.where(SLOT.c.state == SlotState.FAILED)
-    return [prompt_id for (prompt_id,) in database.rows(query.order_by(func.min(SLOT.c.id)))]
+        asked = asked.where(SLOT.c.state == SlotState.FAILED)
+    each = asked.group_by(SLOT.c.prompt_id).subquery()
+    in_set = (SET_ITEM.c.set_id == run.set_id) & (SET_ITEM.c.prompt_id == each.c.prompt_id)
+    query = select(each.c.prompt_id).outerjoin_from(each, SET_ITEM, in_set)
+    return [row.prompt_id for row in database.rows(query.order_by(SET_ITEM.c.position.nulls_last(), each.c.first))]
 
 
 def _mean(values: Sequence[float | None]) -> float | None:
