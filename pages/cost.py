@@ -1,21 +1,39 @@
+from collections.abc import Callable
+
+import streamlit as st
+
+from citelens.app import cost
 from citelens.i18n import _
+from citelens.model.cost import CostQuery
+from citelens.model.selection import Subject
 from citelens.ui import filters, say, session, url
-from citelens.ui.cost import controls, outlook, planner, spending
+from citelens.ui.cost import caps, outlook, page, planner, prices, reliability, searches, spending
 
 visit = session.visit()
-say.title(_("Cost"), _("What searches and tokens cost, where the month will end, and what stops an overrun."))
+with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+    say.title(_("Cost"), _("What searches and tokens cost, where the month will end, and what stops an overrun."))
+    covers = page.choose_coverage(visit)
 
 with filters.one_version():
-    snapshot, facets = filters.current_snapshot(visit, with_brands=False)
-    forecast = outlook.forecast_of(visit, snapshot)
-    outlook.headline(visit, forecast)
-    url.show_tabs(
-        {
-            "spend": (_("Spend"), lambda: spending.over_time(visit, snapshot, facets)),
-            "outlook": (_("Forecast"), lambda: outlook.outlook(visit, forecast)),
-            "searches": (_("Searches"), lambda: spending.searches(visit, snapshot, facets)),
-            "reliability": (_("Reliability"), lambda: spending.reliability(visit, snapshot, facets)),
-            "planner": (_("Planner"), lambda: planner.plan(visit)),
-            "budget": (_("Budget and prices"), lambda: controls.budget_and_prices(visit, facets.models)),
+    # While the figures are being prepared, this shows their progress, and only the last tab has anything to show.
+    with st.container():
+        edition = filters.ready(visit, Subject.COST)
+        query = edition and CostQuery(edition, whole_workspace=covers.whole_workspace)
+        if month := query and cost.this_month(visit.context, query):
+            outlook.headline(visit, month, covers)
+
+    def budget_and_prices() -> None:
+        caps.caps_forms(visit, covers)
+        prices.price_list(visit, covers, edition)
+
+    tabs: dict[str, tuple[str, Callable[[], object]]] = {
+        "spend": (_("Spend"), lambda: query and spending.over_time(visit, query)),
+        "outlook": (_("Forecast"), lambda: month and outlook.outlook(visit, month, covers)),
+    }
+    if not covers.whole_workspace:
+        tabs |= {
+            "searches": (_("Searches"), lambda: query and searches.searches(visit, query)),
+            "reliability": (_("Reliability"), lambda: query and reliability.reliability(visit, query)),
+            "planner": (_("Planner"), lambda: query and planner.plan(visit, query)),
         }
-    )
+    url.show_tabs(tabs | {"budget": (_("Budget and prices"), budget_and_prices)})

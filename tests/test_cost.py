@@ -17,17 +17,18 @@ import citelens
 from citelens import clock
 from citelens.analytics import planner
 from citelens.analytics.forecast import month_forecast
-from citelens.analytics.snapshot import Snapshot
-from citelens.analytics.spend import DIMENSIONS, Spending, unusual_days
+from citelens.analytics.spend import Spending, unusual_days
 from citelens.app import deleting
 from citelens.demo.simulator import Reply
 from citelens.errors import OverBudgetError
-from citelens.model.cost import Spent
+from citelens.jobs.analysis import current_ledger
+from citelens.model.access import Viewpoint
+from citelens.model.cost import Dimension, Spent
 from citelens.model.selection import Selection
 from citelens.pricing.money import Currency
 from citelens.pricing.prices import Override, PriceList
 from citelens.store import budget
-from citelens.store.ledger import cost_of, give_up_on_lost_calls, reprice, write_off_unknown
+from citelens.store.ledger import cost_of, give_up_on_lost_calls, reprice_in_parts, write_off_unknown
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL, SPEND
 from tests.stored import as_operator
@@ -149,6 +150,10 @@ def test_amounts_as_shown(nano, currency, want):
     assert currency.show(nano) == want
 
 
+def spending(workspace, selection=None):
+    return Spending(current_ledger(workspace), selection or Selection(), Viewpoint(PROJECT, sees_every_author=True))
+
+
 def cost_report(cli, *options):
     return json.loads(cli("report", "cost", "--json", *options).out)
 
@@ -200,7 +205,7 @@ def test_unpriced_calls_are_never_free_and_can_be_repriced(simulator, either_dat
     assert (found["tokens_usd"], found["unpriced_calls"], found["assumed_usd"]) == (None, 1, 0.1)
     own = Override("house-*", date(2026, 1, 1), input_per_million=Decimal(1), output_per_million=Decimal(2))
     set_preferences(workspace.db, overrides=(own,))
-    assert [reprice(workspace.db, workspace.prices()) for _ in range(2)] == [1, 0]
+    assert [list(reprice_in_parts(workspace.db, workspace.prices()))[-1].changed for _ in range(2)] == [1, 0]
     found = cost_report(cli)
     assert (found["tokens_usd"], found["unpriced_calls"], found["assumed_usd"]) == (0.0011, 0, 0)
     assert workspace.db.value(select(func.sum(SPEND.c.nano))) == 1_100_000
@@ -224,11 +229,11 @@ def test_every_breakdown_sums_to_the_total(simulator, either_database, keeping, 
     simulator.script.append(Reply(break_after=1))
     for author in "xyz":
         ask(workspace, author=author)
-    scope = Spending(Snapshot(workspace), Selection())
+    scope = spending(workspace)
     total = scope.total()
     assert total.total_list == sum(map(cost_of, workspace.db.rows(select(CALL))))
     assert 0 < total.search < total.search_list
-    for dimension in DIMENSIONS:
+    for dimension in Dimension:
         assert sum((spent for _name, spent in scope.breakdown(dimension, limit=3)), Spent()) == total
     for grain in ("day", "week", "month"):
         assert sum(scope.over_time(grain).values(), Spent()) == total
@@ -274,7 +279,7 @@ def spend():
     with contextlib.suppress(OverBudgetError):
         for _ in range(50):
             paid_call.ask(space, engines.connect(space.settings, "gemini"), paid_call.Outcome(Request("Q",
-                "gemini-3.8-flash")), author="x")
+                model="gemini-3.8-flash")), project_id=1, author="x")
 for _ in range(4):
     threading.Thread(target=spend).start()
 """
@@ -330,7 +335,7 @@ def test_the_forecast_adds_usual_days(keeping, space):
         ],
     )
     now = at("2026-11-11T00:00Z")
-    found = month_forecast(Snapshot(workspace), now)
+    found = month_forecast(spending(workspace), now)
     assert (found.so_far.total_list, found.at_list, found.history_days) == (20 * one_call, 60 * one_call, 10)
     assert found.so_far.total_list < found.low < found.at_list < found.high
     assert found.after_allowance == 60 * (one_call - 14_000_000)
@@ -342,14 +347,12 @@ def test_an_unusual_day_is_flagged(keeping, space):
         space(),
         [envelope(searching(9 if day == 20 else 2 + day % 2), time=f"2026-11-{day:02}T12:00Z") for day in range(1, 26)],
     )
-    assert unusual_days(Spending(Snapshot(space()), Selection(date(2026, 11, 19), date(2026, 11, 25)))) == [
-        date(2026, 11, 20)
-    ]
+    assert unusual_days(spending(space(), Selection(date(2026, 11, 19), date(2026, 11, 25)))) == [date(2026, 11, 20)]
 
 
 def test_last_month_on_another_model(keeping, space):
     store(space(), [envelope(searching(count)) for count in (0, 2, 4)])
-    scope = Spending(Snapshot(space()), Selection())
+    scope = spending(space())
     assert planner.cost_on_model(scope, PriceList(), "gemini", "gemini-2.5-flash") == (
         3,
         3 * 1_950_000 + 84_000_000,

@@ -8,16 +8,14 @@ import pytest
 
 from citelens import clock
 from citelens.analytics.forecast import month_forecast
-from citelens.analytics.snapshot import Snapshot
-from citelens.analytics.spend import Spending
+from citelens.jobs.repricing import reprice_calls
 from citelens.model.monitoring import Schedule, TaggedPrompt
-from citelens.model.selection import Selection
 from citelens.pricing.prices import Override
 from citelens.store import prompts
-from citelens.store.ledger import reprice
 from citelens.store.preferences import add_override, set_preferences
 from citelens.store.schedules import add_schedule
 from tests.support import PROJECT, ask, body, envelope, store
+from tests.test_cost import spending
 
 pytestmark = pytest.mark.usefixtures("keeping")
 NOW = clock.to_ms(datetime.fromisoformat("2026-11-05T00:00Z"))
@@ -26,7 +24,7 @@ NOW = clock.to_ms(datetime.fromisoformat("2026-11-05T00:00Z"))
 def add(workspace, days_ago, calls):
     times = (NOW - ago * clock.DAY + clock.HOUR + call for ago in days_ago for call in range(calls))
     store(workspace, [envelope(body("An answer."), time=time) for time in times])
-    return month_forecast(Snapshot(workspace), NOW)
+    return month_forecast(spending(workspace), NOW)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +74,7 @@ def log(first, last, hours=(10, 11), **more):
 
 
 def forecast(workspace, now=JANUARY_4):
-    return month_forecast(Snapshot(workspace), now)
+    return month_forecast(spending(workspace), now)
 
 
 @pytest.mark.parametrize("zone", ["UTC", "Asia/Tokyo"])
@@ -94,7 +92,7 @@ def test_an_own_fee_counts_from_its_day(space, since, repriced, cheap_days):
     store(space(), log(8, 34))
     add_override(space().db, Override(MODEL, date(2027, 1, since), search_per_thousand=Decimal(5), allowance=30))
     if repriced:
-        reprice(space().db, space().prices())
+        reprice_calls(space())
     found = forecast(space())
     assert found.at_list == 62 * TOKENS + 2 * (cheap_days * 15_000_000 + (31 - cheap_days) * SEARCHES)
     if repriced:
@@ -119,7 +117,9 @@ def test_more_calls_than_are_sampled_give_the_whole_cost(space):
 
 def test_scheduled_runs_are_priced_on_their_own_days(space):
     prompts.save_set(space().db, PROJECT, "s", [TaggedPrompt(text) for text in "ab"])
-    add_schedule(space().db, Schedule(set_id=1, models=[MODEL], repeats=3, frequency="weekly", author="x"))
+    add_schedule(
+        space().db, Schedule(project_id=PROJECT, set_id=1, models=[MODEL], repeats=3, frequency="weekly", author="x")
+    )
     add_override(space().db, Override(MODEL, date(2027, 1, 1), None, Decimal(0), None, Decimal(0)))
     assert forecast(space()).at_list == 3 * 6 * SEARCHES
     add_override(space().db, Override(MODEL, date(2027, 1, 20), search_per_thousand=Decimal(5)))
@@ -165,7 +165,7 @@ def test_live_calls_that_stopped_count_as_quiet_days_beside_a_log_that_ends(simu
     add_override(space().db, Override(MODEL, date(2027, 1, 1), None, Decimal(0), None, Decimal(0), Decimal(0)))
     assert (forecast(space()).at_list, forecast(space()).history_days, forecast(space()).imports_end) == (0, 28, None)
     add_override(space().db, Override(MODEL, date(2027, 1, 1), search_per_thousand=Decimal(14)))
-    searches = Spending(Snapshot(space()), Selection()).total().searches
+    searches = spending(space()).total().searches
     live = forecast(space()).at_list
     assert live == searches * 14_000_000  # half of the last 28 days had calls, and 28 are to come
     store(space(), log(8, 28))

@@ -9,13 +9,11 @@ from itertools import pairwise
 from statistics import median_low
 
 from msgspec import Struct
-from sqlalchemy import select
 
 from citelens import clock
-from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import LIST_COST, Spending
 from citelens.model.selection import Selection
-from citelens.store.tables import CALL
+from citelens.store.ledger import one_import_spans
 
 LIVE_ORIGINS, IMPORTED = ("playground", "monitor"), ("import",)
 HISTORY_DAYS = 28
@@ -84,11 +82,9 @@ def _hole(scope: Spending, days: Sequence[date]) -> tuple[date, ...]:
     (other, _day), (length, eve) = breaks[-2:]
     if not max(2 * other, _WEEKEND) < length <= len(days) or eve == days[0]:
         return ()
-    start = clock.day_end(eve, scope.zone)
-    import_id = select(CALL.c.import_id).where(CALL.c.origin == "import").limit(1)
-    before = scope.database.value(import_id.where(CALL.c.at < start).order_by(CALL.c.at.desc()))
-    after = scope.database.value(import_id.where(CALL.c.at >= start).order_by(CALL.c.at))
-    return () if before == after else tuple(eve + timedelta(ahead + 1) for ahead in range(length))
+    if one_import_spans(scope.database, scope.project_id, clock.day_end(eve, scope.zone)):
+        return ()
+    return tuple(eve + timedelta(ahead + 1) for ahead in range(length))
 
 
 def _history(
@@ -98,9 +94,9 @@ def _history(
     return history if history.days > 0 else None
 
 
-def live_history(snapshot: Snapshot, today: date, now: int) -> History | None:
+def live_history(project: Spending, today: date, now: int) -> History | None:
     lately = Selection(today - timedelta(HISTORY_DAYS + _LONGEST_BREAK), today, LIVE_ORIGINS)
-    spend = _daily_cost(Spending(snapshot, lately))
+    spend = _daily_cost(project.reselect(lately))
     return _history(_start_of_use(spend), today - timedelta(1), LIVE_ORIGINS, now) if spend else None
 
 
@@ -110,17 +106,17 @@ def later_in_the_day(scope: Spending, at: int) -> str:
     return f'("at" + {clock.DAY - midnight}) % {clock.DAY} > {(at - midnight) % clock.DAY}'
 
 
-def _last_import(snapshot: Snapshot, until: date) -> int | None:
-    scope = Spending(snapshot, Selection(None, until, IMPORTED))
+def _last_import(project: Spending, until: date) -> int | None:
+    scope = project.reselect(Selection(None, until, IMPORTED))
     last: int | None = scope.rows(f'SELECT max("at") FROM {scope.chosen}')[0][0]
     return last
 
 
-def import_history(snapshot: Snapshot, today: date) -> tuple[date | None, History | None]:
+def import_history(project: Spending, today: date) -> tuple[date | None, History | None]:
     """The day on which the imports end, and their history, unless it is too short to reach from there to today."""
-    lately = Spending(snapshot, Selection(today - timedelta(2 * HISTORY_DAYS + _LONGEST_BREAK), today, IMPORTED))
+    lately = project.reselect(Selection(today - timedelta(2 * HISTORY_DAYS + _LONGEST_BREAK), today, IMPORTED))
     spend = _daily_cost(lately)
-    if (last_at := _last_import(snapshot, _end_of_log(spend) if spend else today)) is None:
+    if (last_at := _last_import(project, _end_of_log(spend) if spend else today)) is None:
         return None, None
     end = clock.day_of(last_at, lately.zone)
     if not spend:
@@ -129,7 +125,7 @@ def import_history(snapshot: Snapshot, today: date) -> tuple[date | None, Histor
     if (today - end).days - 1 > min(max((end - start).days + 1, _WEEKEND), HISTORY_DAYS):
         return end, None
     # The last day is whole if the days before it had next to nothing after the hour at which the log ends.
-    before = Spending(snapshot, Selection(start, end - timedelta(1), IMPORTED))
+    before = project.reselect(Selection(start, end - timedelta(1), IMPORTED))
     later, whole = before.rows(
         f"SELECT sum({LIST_COST}) FILTER ({later_in_the_day(before, last_at)}), sum({LIST_COST}) FROM {before.chosen}"
     )[0]

@@ -1,6 +1,11 @@
-"""Where the month's spend will end."""
+"""Where the month's spend will end.
 
-from collections.abc import Iterator, Sequence
+Each project is forecast from its own days, logs and schedules, and the workspace's forecast is their sum. Only the free
+allowances tie them together: a day's free searches are shared out in proportion to what each is expected to search.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from math import hypot, sqrt
 from statistics import fmean, stdev
@@ -8,26 +13,27 @@ from statistics import fmean, stdev
 from msgspec import Struct
 
 from citelens import clock
-from citelens.analytics.coverage import LIVE_ORIGINS, History, import_history, live_history
+from citelens.analytics.coverage import HISTORY_DAYS, LIVE_ORIGINS, History, import_history, live_history
 from citelens.analytics.duck import literals
 from citelens.analytics.intervals import t_quantile
 from citelens.analytics.replay import Expected, replay
-from citelens.analytics.snapshot import Snapshot
 from citelens.analytics.spend import Spending
 from citelens.engines import connection_name
 from citelens.model.cost import Course, Forecast, Spent
 from citelens.model.engines import split_model
 from citelens.model.monitoring import Schedule
-from citelens.model.projects import TODO_PROJECT
+from citelens.model.projects import Project, ProjectState
 from citelens.model.selection import Selection
 from citelens.pricing.estimate import assumed, expected_price
 from citelens.pricing.prices import PriceList
 from citelens.store.estimates import typical_call
+from citelens.store.ledger import every_project
 from citelens.store.prompts import set_sizes
 from citelens.store.schedules import enabled_schedules, times_between
 
 RANGE_ALPHA = 0.1
 _FEWEST_DAYS = 3
+_PoolDay = tuple[date, str, str, int]  # a Pacific day, a connection, a pool and its allowance
 
 
 class _Usual(Struct):
@@ -43,8 +49,8 @@ def _total(expected: Sequence[Expected]) -> float:
     return sum(each.cost * len(each.times) for each in expected)
 
 
-def _usual(snapshot: Snapshot, history: History, condition: str, prices: PriceList, month: date) -> _Usual:
-    scope = Spending(snapshot, Selection(history.first, history.last, history.origins))
+def _usual(project: Spending, history: History, condition: str, prices: PriceList, month: date) -> _Usual:
+    scope = project.reselect(Selection(history.first, history.last, history.origins))
     replayed = replay(scope, history, condition, prices, month)
     totals = [*map(_total, replayed.values()), *[0] * (history.days - len(replayed))]
     # A day or two say nothing of how days vary: all of it is in doubt.
@@ -58,16 +64,14 @@ def _usual(snapshot: Snapshot, history: History, condition: str, prices: PriceLi
 
 
 def _scheduled(scope: Spending, schedules: Sequence[Schedule], prices: PriceList, now: int) -> Iterator[Expected]:
-    workspace, sizes = scope.snapshot.workspace, set_sizes(scope.database, TODO_PROJECT)
+    workspace, sizes = scope.snapshot.workspace, set_sizes(scope.database, scope.project_id)
     end = clock.day_start(clock.next_month(clock.day_of(now, scope.zone)), scope.zone)
     for schedule in schedules:
         calls = schedule.repeats * sizes.get(schedule.set_id, 0)
         times = times_between(schedule, scope.zone, now, end)
         for engine, model in map(split_model, schedule.models):
-            typical, connection = (
-                typical_call(workspace.db, schedule.project_id, engine, model),
-                connection_name(workspace.settings, engine),
-            )
+            typical = typical_call(workspace.db, scope.project_id, engine, model)
+            connection = connection_name(workspace.settings, engine)
             for at in times:
                 price, rule = (
                     expected_price(prices, engine, model, typical, at=at),
@@ -78,37 +82,78 @@ def _scheduled(scope: Spending, schedules: Sequence[Schedule], prices: PriceList
                 yield Expected([at], cost, connection, price.pool, price.allowance, search_cost, searches)
 
 
+class _Part(Struct):
+    """One project's month. It is empty of calls to come if the project may spend no more."""
+
+    project: Project
+    daily: dict[date, Spent]  # as far as it is known
+    live_daily: dict[date, Spent]
+    runs: list[Expected] = []
+    live: list[_Usual] = []  # one or none
+    imported: list[_Usual] = []
+    imports_end: date | None = None
+    hole: tuple[date, ...] = ()
+
+    @property
+    def has_live(self) -> bool:
+        return bool(self.live or _total(self.runs) or any(spent.calls for spent in self.live_daily.values()))
+
+    def pooled_searches(self) -> Iterator[tuple[_PoolDay, float, float]]:
+        """The searches to come that an allowance may cover: where and when, how many, and their list price."""
+        usual = [(each, 1 / usual.days) for usual in self.live + self.imported for each in usual.replayed]
+        for each, weight in [*usual, *((run, 1) for run in self.runs)]:
+            if each.pool and each.allowance and each.searches:
+                for at in each.times:
+                    key = clock.billing_day(at), each.connection, each.pool, each.allowance
+                    yield key, each.searches * weight, each.search_cost * weight
+
+
+def _part(scope: Spending, project: Project, prices: PriceList, now: int) -> _Part:
+    today = clock.day_of(now, scope.zone)
+    first = today.replace(day=1)
+    daily = scope.reselect(Selection(first, today)).over_time("day")
+    part = _Part(project, daily, scope.reselect(Selection(first, today, LIVE_ORIGINS)).over_time("day"))
+    if project.state is not ProjectState.ACTIVE:
+        return part
+    schedules = enabled_schedules(scope.database, project.id)
+    part.runs = list(_scheduled(scope, schedules, prices, now))
+    unscheduled = f"set_id NOT IN ({literals([-1, *(schedule.set_id for schedule in schedules)])})"
+    if live_days := live_history(scope, today, now):
+        part.live = [_usual(scope, live_days, unscheduled, prices, first)]
+    end, imported_days = import_history(scope, today)
+    if imported_days:
+        part.imported = [_usual(scope, imported_days, unscheduled, prices, first)]
+        part.hole = tuple(day for day in imported_days.hole if day >= first)
+    if end and not part.has_live:
+        last_known = max([end, *(day for day, spent in daily.items() if spent.calls)])
+        part.daily = {day: spent for day, spent in daily.items() if day <= last_known}
+    part.imports_end = end if end and end < today - timedelta(1) else None
+    return part
+
+
 def _pool_period(connection: str, pool: str, day: date) -> tuple[str, str, date]:
     return connection, pool, day if pool.startswith("day:") else day.replace(day=1)
 
 
-def _still_free(month: Spending, to_come: Sequence[tuple[Expected, float]]) -> float:
-    """What the allowances take off the calls to come, each of which has a weight. The earliest searches are free."""
-    demand: dict[tuple[date, str, str, int], tuple[float, float]] = {}
-    for each, weight in to_come:
-        if each.pool and each.allowance and each.searches:
-            for at in each.times:
-                key = clock.billing_day(at), each.connection, each.pool, each.allowance
-                searches, cost = demand.get(key, (0, 0))
-                demand[key] = searches + each.searches * weight, cost + each.search_cost * weight
+def _free_shares(scope: Spending, parts: Sequence[_Part], today: date) -> dict[_PoolDay, float]:
+    """The share of each day's searches that will be free. The earliest are."""
+    demand: dict[_PoolDay, float] = defaultdict(float)
+    for part in parts:
+        for key, searches, _cost in part.pooled_searches():
+            demand[key] += searches
     if not demand:
-        return 0
-    span = clock.day_start(min(demand)[0].replace(day=1), clock.PACIFIC), month.end
-    used: dict[tuple[str, str, date], float] = {}
-    for connection, pool, at, searches in month.rows(
-        f"""SELECT connection, pool, min("at"), sum(searches) FROM $calls
-        WHERE {month.where(span)} AND pool NOTNULL AND searches > 0
-        GROUP BY connection, pool, day, "at" // {clock.DAY}""",
-        span,
-    ):
-        period = _pool_period(connection, pool, clock.billing_day(at))
-        used[period] = used.get(period, 0) + searches
-    free = 0.0
-    for (day, connection, pool, allowance), (searches, cost) in sorted(demand.items()):
+        return {}
+    span = clock.day_start(min(demand)[0].replace(day=1), clock.PACIFIC), clock.day_end(today, scope.zone)
+    used: dict[tuple[str, str, date], float] = defaultdict(float)
+    for connection, pool, at, searches in scope.pool_use(span):
+        used[_pool_period(connection, pool, clock.billing_day(at))] += searches
+    shares = {}
+    for key, searches in sorted(demand.items()):
+        day, connection, pool, allowance = key
         period = _pool_period(connection, pool, day)
-        free += cost * min(max(allowance - used.get(period, 0), 0) / searches, 1)
-        used[period] = used.get(period, 0) + searches
-    return free
+        shares[key] = min(max(allowance - used[period], 0) / searches, 1)
+        used[period] += searches
+    return shares
 
 
 def _course(daily: dict[date, Spent], scheduled: int, usual: Sequence[_Usual]) -> Course:
@@ -123,49 +168,72 @@ def _course(daily: dict[date, Spent], scheduled: int, usual: Sequence[_Usual]) -
     return Course(known, at_list, max(at_list - margin, certain), at_list + margin)
 
 
-def month_forecast(snapshot: Snapshot, now: int) -> Forecast:
-    """Spend so far, plus the scheduled runs that are left, plus the usual day's other calls for each day not known."""
-    workspace = snapshot.workspace
-    preferences = workspace.preferences()
-    prices, today = workspace.prices(preferences), clock.day_of(now, preferences.zone)
-    first = today.replace(day=1)
-    month = Spending(snapshot, Selection(first, today))
-    daily = month.over_time("day")
-    live_daily = Spending(snapshot, Selection(first, today, LIVE_ORIGINS)).over_time("day")
-    so_far, live_calls = sum(daily.values(), Spent()), sum(spent.calls for spent in live_daily.values())
+def _added(series: Iterable[dict[date, Spent]]) -> dict[date, Spent]:
+    daily: dict[date, Spent] = defaultdict(Spent)
+    for each in series:
+        for day, spent in each.items():
+            daily[day] += spent
+    return dict(sorted(daily.items()))
 
-    schedules = enabled_schedules(workspace.db, TODO_PROJECT)
-    runs = list(_scheduled(month, schedules, prices, now))
-    scheduled = round(_total(runs))
-    unscheduled = f"set_id NOT IN ({literals([-1, *(schedule.set_id for schedule in schedules)])})"
-    live_days, (imports_end, imported_days) = live_history(snapshot, today, now), import_history(snapshot, today)
-    live = [_usual(snapshot, live_days, unscheduled, prices, first)] if live_days else []
-    imported = [_usual(snapshot, imported_days, unscheduled, prices, first)] if imported_days else []
 
-    has_live = bool(live or live_calls or scheduled)
-    if imports_end and not has_live:
-        last_known = max([imports_end, *(day for day, spent in daily.items() if spent.calls)])
-        daily = {day: spent for day, spent in daily.items() if day <= last_known}
+def _sum_of(parts: Sequence[_Part], month: date, shares: Mapping[_PoolDay, float] | None) -> Forecast:
+    """With no `shares`, it is at list price only."""
+    daily, live_daily = _added(each.daily for each in parts), _added(each.live_daily for each in parts)
+    live = [usual for each in parts for usual in each.live]
+    imported = [usual for each in parts for usual in each.imported]
+    scheduled, so_far = sum(round(_total(each.runs)) for each in parts), sum(daily.values(), Spent())
+    has_live = any(each.has_live for each in parts)
     whole = _course(daily, scheduled, live + imported)
+    if parts and all(each.project.state is not ProjectState.ACTIVE for each in parts):
+        whole.at_list = whole.low = whole.high = so_far.total_list
     after_allowance = None
-    if whole.at_list is not None:
-        to_come = [(each, 1 / usual.days) for usual in live + imported for each in usual.replayed]
-        still_free = _still_free(month, [*to_come, *((run, 1) for run in runs)])
+    if whole.at_list is not None and shares is not None:
+        still_free = sum(cost * shares[key] for each in parts for key, _searches, cost in each.pooled_searches())
         after_allowance = whole.at_list - (so_far.search_list - so_far.search) - round(still_free)
+    end = max((each.imports_end for each in parts if each.imports_end), default=None)
     return Forecast(
         whole.daily,
         whole.at_list,
         whole.low,
         whole.high,
-        month=first,
+        month=month,
         so_far=so_far,
         after_allowance=after_allowance,
         scheduled=scheduled,
         history_days=max((each.days for each in live + imported), default=0),
-        allowances=month.allowances(now),
+        allowances=[],
         live=_course(live_daily, scheduled, live) if has_live else None,
-        has_imports=bool(imported) or so_far.calls > live_calls,
-        imports_end=imports_end if imports_end and imports_end < today - timedelta(1) else None,
-        imported_days=imported_days.days if imported_days else 0,
-        hole=[day for day in imported_days.hole if day >= first] if imported_days else [],
+        has_imports=bool(imported) or so_far.calls > sum(spent.calls for spent in live_daily.values()),
+        imports_end=end,
+        imported_days=max((each.days for each in imported), default=0),
+        hole=sorted({day for each in parts for day in each.hole}),
+        # Beside live calls, a log that was imported once and long ago is no news.
+        imports_lapsed=end is not None and not imported and (not has_live or (month - end).days <= HISTORY_DAYS),
     )
+
+
+def month_forecast(scope: Spending, now: int) -> Forecast:
+    """Spend so far, plus the scheduled runs that are left, plus the usual day's other calls for each day not known.
+
+    It covers the projects that the scope does, whatever its selection.
+    """
+    prices, today = scope.snapshot.workspace.prices(), clock.day_of(now, scope.zone)
+    month, projects = today.replace(day=1), {each.id: each for each in every_project(scope.database)}
+    own = [] if scope.whole_workspace else [_part(scope, projects.pop(scope.project_id), prices, now)]
+    if scope.at_list_only:
+        return _sum_of(own, month, None)
+    others = []
+    # To one project, the others matter only by the free searches that they will take.
+    if scope.whole_workspace or any(own[0].pooled_searches()):
+        in_use = scope.projects_with_calls() if projects else set()
+        others = [
+            _part(scope.share_of(each.id), each, prices, now)
+            for each in projects.values()
+            if each.id in in_use or enabled_schedules(scope.database, each.id)
+        ]
+    shares = _free_shares(scope, own + others, today)
+    forecast = _sum_of(own or others, month, shares)
+    forecast.allowances = scope.allowances(now)
+    if scope.whole_workspace:
+        forecast.by_project = [(each.project, _sum_of([each], month, shares)) for each in others]
+    return forecast

@@ -6,7 +6,6 @@ from datetime import date
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import select
 
 from citelens import clock
 from citelens.analytics.coverage import History, later_in_the_day
@@ -15,9 +14,7 @@ from citelens.model.answer import Answer
 from citelens.model.selection import Selection
 from citelens.pricing.estimate import assumed
 from citelens.pricing.prices import Price, PriceList
-from citelens.store.calls import unpack
-from citelens.store.database import Database
-from citelens.store.tables import CALL
+from citelens.store.ledger import answers_to_price
 
 # The snapshot lacks what pricing needs, such as cached tokens, so a sample of the stored answers is priced.
 _SAMPLED, _MOST_OF_A_KIND = 600, 50
@@ -67,16 +64,6 @@ def _alike_calls(scope: Spending, history: History, condition: str) -> list[_Ali
     return groups
 
 
-def _answers(database: Database, ids: Sequence[int]) -> dict[int, Answer]:
-    stored = select(CALL.c.id, CALL.c.answer).where(CALL.c.answer.is_not(None))
-    with database.read() as connection:
-        return {
-            call_id: unpack(packed, None)
-            for start in range(0, len(ids), _SAMPLED)
-            for call_id, packed in connection.execute(stored.where(CALL.c.id.in_(ids[start : start + _SAMPLED])))
-        }
-
-
 def _same_prices(prices: PriceList, answer: Answer, times: Sequence[int]) -> Iterator[list[int]]:
     """The times, split where the prices for this answer change."""
     stretch: list[int] = []
@@ -118,7 +105,8 @@ def replay(
     end = clock.day_start(clock.next_month(month), scope.zone)
     unknown = [scope.span(Selection(day, day)) for day in history.hole if day >= month] + [(start, end)]
     groups = _alike_calls(scope, history, condition)
-    answers = _answers(scope.database, [call["id"] for group in groups if group.is_billed for call in group.sample])
+    sampled = [call["id"] for group in groups if group.is_billed for call in group.sample]
+    answers = answers_to_price(scope.database, sampled)
     replayed = defaultdict(list)
     for group in groups:
         times = [

@@ -7,9 +7,7 @@ import msgspec
 from citelens.analytics.citations import Citations
 from citelens.analytics.comparison import Comparison
 from citelens.analytics.leaders import left_out
-from citelens.analytics.spend import UNKNOWN, UNPRICED, Spending
 from citelens.model.citations import Change, domain_label
-from citelens.pricing.money import to_usd
 
 
 def _steady(row: dict[str, Any]) -> dict[str, Any]:
@@ -45,20 +43,4 @@ def share_report(scope: Citations) -> dict[str, Any]:
         "origins": list(scope.selection.origins),
         "left_out": msgspec.structs.asdict(left_out(scope)),
         "rows": list(map(_steady, rows)),
-    }
-
-
-def cost_report(scope: Spending) -> dict[str, Any]:
-    spent = scope.total()
-    return {
-        "calls": spent.calls,
-        "searches": spent.known_searches,
-        "tokens_usd": to_usd(spent.known_tokens),
-        "search_usd": to_usd(spent.known_search()),
-        "search_list_usd": to_usd(spent.known_search(at_list=True)),
-        "unpriced_calls": scope.total(UNPRICED).calls,
-        "unknown_outcomes": scope.total(UNKNOWN).calls,
-        "assumed_usd": to_usd(spent.assumed),
-        "total_usd": to_usd(spent.total),
-        "total_list_usd": to_usd(spent.total_list),
     }

@@ -1,15 +1,19 @@
 """What was spent, on what, and what is left of the free allowances."""
 
+from collections.abc import Sequence
 from datetime import date, timedelta
 from statistics import quantiles
+from typing import Self
 
 from citelens import clock
-from citelens.analytics.duck import limit_to, literal
+from citelens.analytics.duck import limit_to, literal, literals
 from citelens.analytics.selection import Scope
-from citelens.model.cost import Allowance, Health, Spent
-from citelens.model.selection import Grain
+from citelens.model.access import Viewpoint
+from citelens.model.cost import DELETED_PROJECTS, Allowance, CallGroup, CallKind, Dimension, Health, Spent
+from citelens.model.projects import ProjectState
+from citelens.model.selection import Grain, Selection
+from citelens.store.ledger import every_project
 
-DIMENSIONS = ("model", "engine", "prompt", "set_id", "origin", "author")
 # Conditions on `$calls`, shared by the sums and by the lists of the calls behind them.
 UNKNOWN = "status IN ('unknown', 'pending')"
 UNPRICED = f"NOT {UNKNOWN} AND (tokens_nano ISNULL OR search_nano ISNULL)"
@@ -17,18 +21,44 @@ FRUITLESS = "searches > 0 AND source_count = 0"
 LIVE = "origin <> 'import' AND status <> 'pending'"
 FAILED = "status IN ('failed', 'unknown')"
 LIST_COST = "coalesce(tokens_nano, 0) + coalesce(search_nano, 0) + assumed_nano"
+_KINDS = {
+    CallKind.ANY: "true",
+    CallKind.LIVE: LIVE,
+    CallKind.FAILED: f"{LIVE} AND {FAILED}",
+    CallKind.UNPRICED: UNPRICED,
+    CallKind.UNKNOWN: UNKNOWN,
+    CallKind.FRUITLESS: FRUITLESS,
+}
 
-_SUMS = """count(*), sum(searches), sum(tokens_nano), sum(paid_search_nano), sum(search_nano), sum(assumed_nano),
+_SUMS = """count(*), sum(searches), sum(tokens_nano), sum({paid}), sum(search_nano), sum(assumed_nano),
     count(*) - count(tokens_nano), count(*) - count(search_nano), count_if(searches ISNULL AND status <> 'failed')"""
+_ALWAYS = 0, 2**44
 _USUAL_DAYS, _FEWEST_DAYS, _UNUSUAL_FACTOR = 28, 7, 1.5
 
 
-def _spent(values: tuple[int | None, ...]) -> Spent:
+def _spent(values: Sequence[int | None]) -> Spent:
     return Spent(*(value or 0 for value in values))
 
 
-def equals(column: str, value: str | int) -> str:
-    return f"{column} = {literal(value)}"
+def condition_of(group: CallGroup) -> str:
+    """On `$calls`. A search query is in another table, and is left to the caller."""
+    conditions = [_KINDS[group.kind]]
+    if group.having:
+        dimension, value = group.having
+        conditions.append(f"{_column(dimension)} = {literal(value)}")
+    if group.searches is not None:
+        conditions.append(f"status = 'complete' AND searches_made = {literal(group.searches)}")
+    if group.problem is not None:
+        conditions.append(f"problem = {literal(group.problem)}")
+    return " AND ".join(conditions)
+
+
+def _column(dimension: Dimension) -> str:
+    return "project_id" if dimension == Dimension.PROJECT else Dimension(dimension).value
+
+
+def _pooled(span: tuple[int, int]) -> str:
+    return f'pool NOTNULL AND NOT is_copy AND "at" >= {span[0]} AND "at" < {span[1]}'
 
 
 def allowance_reset(pool: str, now: int) -> int:
@@ -39,22 +69,50 @@ def allowance_reset(pool: str, now: int) -> int:
 
 
 class Spending(Scope):
+    """Sums over the ledger's snapshot."""
+
+    # What a project pays after the allowances tells how much of them the other projects have used.
+    at_list_only = False
+    _share: int | None = None
+
+    def share_of(self, project_id: int) -> Self:
+        """One project's share of the whole workspace's spend. It opens none of that project's content."""
+        part = self.reselect(self.selection)
+        part.whole_workspace, part._share = True, project_id
+        return part
+
+    def reselect(self, selection: Selection) -> Self:
+        other = super().reselect(selection)
+        other.at_list_only, other._share = self.at_list_only, self._share
+        return other
+
+    @property
+    def project_id(self) -> int:
+        return self._share or self.viewpoint.project_id
+
+    def where(self, span: tuple[int, int] | None = None) -> str:
+        return super().where(span) + (f" AND project_id = {self._share}" if self._share else "")
+
+    @property
+    def _sums(self) -> str:
+        return _SUMS.format(paid="search_nano" if self.at_list_only else "paid_search_nano")
+
     @property
     def chosen(self) -> str:
         return f"$calls WHERE {self.where()} AND {self.prompt_condition}"
 
     def total(self, condition: str = "true") -> Spent:
-        return _spent(self.rows(f"SELECT {_SUMS} FROM {self.chosen} AND {condition}")[0])
+        return _spent(self.rows(f"SELECT {self._sums} FROM {self.chosen} AND {condition}")[0])
 
-    def breakdown(self, dimension: str, limit: int = 50) -> list[tuple[str | int | None, Spent]]:
+    def breakdown(self, dimension: Dimension, limit: int | None) -> list[tuple[str | int | None, Spent]]:
         """The dearest first. Whatever is past the limit is summed under None, so the rows add up to the total."""
-        assert dimension in DIMENSIONS
+        column = self._project_or_deleted() if dimension == Dimension.PROJECT else _column(dimension)
         found = self.rows(f"""
-            SELECT {dimension}, {_SUMS} FROM {self.chosen} GROUP BY 1
+            SELECT {column}, {self._sums} FROM {self.chosen} GROUP BY 1
             ORDER BY coalesce(sum(tokens_nano), 0) + coalesce(sum(search_nano), 0) + sum(assumed_nano) DESC, 1
-            LIMIT {limit + 1}""")
+            {limit_to(limit and limit + 1)}""")
         rows: list[tuple[str | int | None, Spent]] = [(row[0], _spent(row[1:])) for row in found[:limit]]
-        if len(found) > limit:
+        if len(found) > len(rows):
             shown, total = sum((spent for _name, spent in rows), Spent()), self.total()
             rows.append(
                 (None, Spent(*(getattr(total, name) - getattr(shown, name) for name in Spent.__struct_fields__)))
@@ -65,9 +123,29 @@ class Spending(Scope):
         starts = self.period_buckets(grain)
         found = self.rows(f"""
             SELECT bucket, sum(COLUMNS(* EXCLUDE (bucket, quarter)))
-            FROM (SELECT quarter, {_SUMS} FROM {self.chosen} AND {condition} GROUP BY quarter)
+            FROM (SELECT quarter, {self._sums} FROM {self.chosen} AND {condition} GROUP BY quarter)
             JOIN {self.calendar(starts, grain)} USING (quarter) GROUP BY bucket""")
         return {start: Spent() for start in starts} | {starts[row[0]]: _spent(row[1:]) for row in found}
+
+    def over_time_by_project(self, grain: Grain) -> dict[int, dict[date, Spent]]:
+        starts = self.period_buckets(grain)
+        found = self.rows(f"""
+            SELECT project, bucket, sum(COLUMNS(* EXCLUDE (project, bucket, quarter)))
+            FROM (SELECT {self._project_or_deleted()} AS project, quarter, {self._sums}
+                FROM {self.chosen} GROUP BY 1, 2)
+            JOIN {self.calendar(starts, grain)} USING (quarter) GROUP BY project, bucket""")
+        series = {project: {start: Spent() for start in starts} for project in {row[0] for row in found}}
+        for project, bucket, *sums in found:
+            series[project][starts[bucket]] = _spent(sums)
+        return series
+
+    def _project_or_deleted(self) -> str:
+        deleted = (each.id for each in every_project(self.database) if each.state is ProjectState.DELETED)
+        return f"CASE WHEN project_id IN ({literals(deleted)}) THEN {DELETED_PROJECTS} ELSE project_id END"
+
+    def unknown_outcomes(self) -> list[int]:
+        """The ids of every author's, for correcting them and not for showing them."""
+        return [call_id for (call_id,) in self.rows(f"SELECT id FROM {self.chosen} AND status = 'unknown'")]
 
     def searches_per_call(self) -> list[tuple[int, int]]:
         return self.rows(f"""
@@ -98,14 +176,33 @@ class Spending(Scope):
             f"SELECT problem, count(*) FROM {self.chosen} AND problem NOTNULL GROUP BY 1 ORDER BY 2 DESC, 1"
         )
 
+    def projects_with_calls(self) -> set[int]:
+        """In the whole workspace, at any time."""
+        return {project_id for (project_id,) in self.rows("SELECT DISTINCT project_id FROM $call_sums", _ALWAYS)}
+
+    def copies(self) -> int:
+        """Imported calls that another project had first. The whole workspace counts each of them once, there."""
+        if not self.whole_workspace:
+            return self.total("is_copy").calls
+        holders = self.rows("SELECT DISTINCT project_id FROM $call_sums WHERE is_copy")
+        return sum(Spending(self.snapshot, self.selection, Viewpoint(each)).copies() for (each,) in holders)
+
+    def pool_use(self, span: tuple[int, int]) -> list[tuple[str, str, int, int]]:
+        """(connection, pool, a time, searches) for each part of a Pacific day, over the whole workspace."""
+        return self.rows(
+            f"""SELECT connection, pool, min("at"), sum(searches) FROM $calls WHERE {_pooled(span)} AND searches > 0
+            GROUP BY connection, pool, day, "at" // {clock.DAY}""",
+            span,
+        )
+
     def allowances(self, now: int) -> list[Allowance]:
-        """The pools in use in the current Pacific day or month, whatever the filter."""
+        """The pools in use in the current Pacific day or month, by the whole workspace and whatever the filter."""
         today = clock.billing_day(now)
         span = clock.day_start(today.replace(day=1), clock.PACIFIC), clock.day_end(today, clock.PACIFIC)
         found = self.rows(
             f"""SELECT connection, pool, coalesce(sum(searches) FILTER (pool LIKE 'month:%' OR day = {today.day}), 0),
                 arg_max(allowance, "at") AS most
-            FROM $calls WHERE pool NOTNULL AND "at" >= {span[0]} AND "at" < {span[1]} GROUP BY 1, 2 HAVING most > 0
+            FROM $calls WHERE {_pooled(span)} GROUP BY 1, 2 HAVING most > 0
             ORDER BY connection = 'import', 3 DESC, 1, 2""",
             span,
         )
@@ -121,7 +218,7 @@ def unusual_days(scope: Spending) -> list[date]:
     with_lead_in = chosen.between(chosen.first and chosen.first - timedelta(_USUAL_DAYS), chosen.last)
     earlier: list[int] = []
     flagged = []
-    for day, spent in Spending(scope.snapshot, with_lead_in).over_time("day").items():
+    for day, spent in scope.reselect(with_lead_in).over_time("day").items():
         if spent.total_list:
             usual = earlier[-_USUAL_DAYS:]
             if (

@@ -29,6 +29,15 @@ def caps(context: Context) -> list[Cap]:
     return [cap for cap in found if cap.project is not None or not context.is_limited]
 
 
+@reads()
+def every_cap(context: Context) -> list[Cap]:
+    """The workspace's, then each project's own. Someone who is limited sees only the current project's."""
+    if context.is_limited:
+        return caps(context)
+    with context.db.read() as connection:
+        return budget.every_cap(connection, read_preferences(connection), clock.now())
+
+
 @manages
 def set_workspace_caps(context: Context, new: NewCaps) -> None:
     """It may go below a project's own cap, since stopping all spending must take one step. See `overruled_caps`."""

@@ -8,7 +8,20 @@ import sys
 
 import typer
 
-from citelens.cli import answers, brands, budget, data, doctor, projects, prompts, reports, run, serving, worker
+from citelens.cli import (
+    answers,
+    brands,
+    budget,
+    cost_report,
+    data,
+    doctor,
+    projects,
+    prompts,
+    reports,
+    run,
+    serving,
+    worker,
+)
 from citelens.cli.terminal import warn
 from citelens.errors import CitelensError
 from citelens.private_files import make_new_files_private
@@ -29,6 +42,7 @@ app.command()(data.restore)
 app.add_typer(brands.app, name="brands")
 app.add_typer(projects.app, name="projects")
 app.add_typer(prompts.app, name="prompts")
+reports.app.command()(cost_report.cost)
 app.add_typer(reports.app, name="report")
 
 

@@ -21,7 +21,7 @@ Origin = Annotated[Literal["playground", "monitor", "import", "all"] | None, typ
 _SHOWN_ROWS = 50
 
 
-def _days(first: datetime | None, last: datetime | None) -> tuple[date | None, date | None]:
+def days(first: datetime | None, last: datetime | None) -> tuple[date | None, date | None]:
     if first and last and first > last:
         raise CitelensError(_("The day of --from is after the day of --to."))
     return (first.date() if first else None), (min(last.date(), date(2400, 1, 1)) if last else None)
@@ -75,13 +75,13 @@ def share(
     from citelens.app import analysis, brands, citations
     from citelens.model.selection import Edition, Selection, Subject
 
-    days, context = _days(first, last), context_for(project)
+    period, context = days(first, last), context_for(project)
 
     def work_out(edition: Edition) -> dict[str, Any]:
         origins: tuple[str, ...] = (origin,) if origin and origin != "all" else ()
         if origin is None:
             origins = analysis.facets(context, edition).citation_origins
-        selection = Selection(*days, origins, branded="include" if include_branded else "auto")
+        selection = Selection(*period, origins, branded="include" if include_branded else "auto")
         return citations.share(context, edition, selection, by)
 
     with progress_bar(_("Preparing the figures")) as show:
@@ -100,41 +100,3 @@ def share(
         say(_("No brand is tracked yet; add one with “citelens brands add”."))
     if report["rows"]:
         _say_rows(report["rows"])
-
-
-@app.command()
-def cost(origin: Origin = None, first: First = None, last: Last = None, as_json: AsJson = False) -> None:
-    """What searches and tokens cost, as an estimate in US dollars."""
-    from citelens.analytics.reports import cost_report
-    from citelens.analytics.spend import Spending
-    from citelens.jobs.analysis import read_current
-    from citelens.model.selection import Selection
-    from citelens.render.numbers import number
-
-    selection = Selection(*_days(first, last), (origin,) if origin and origin != "all" else ())
-    context = context_for(None)
-    report = read_current(context.workspace, None, lambda now: cost_report(Spending(now, selection, context.viewpoint)))
-    if as_json:
-        say_json(report)
-        return
-    labels = {
-        "calls": _("Calls"),
-        "searches": _("Billable searches"),
-        "tokens_usd": _("Tokens"),
-        "search_usd": _("Search, after allowance"),
-        "search_list_usd": _("Search, at list price"),
-        "unpriced_calls": _("Unpriced calls"),
-        "unknown_outcomes": _("Unknown outcomes"),
-        "assumed_usd": _("Assumed for unknown costs"),
-        "total_usd": _("Total, after allowance"),
-        "total_list_usd": _("Total, at list price"),
-    }
-
-    def shown(name: str) -> str:
-        value = report[name]
-        if not name.endswith("_usd"):
-            return number(value)
-        return _("unpriced") if value is None else f"${value:,.4f}"
-
-    first_row, *rest = [(label, shown(name)) for name, label in labels.items()]
-    say_table(first_row, rest)

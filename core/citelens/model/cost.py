@@ -1,10 +1,59 @@
 """What was spent, and what will be. Amounts are in nano-dollars."""
 
 from datetime import date
+from enum import Enum, StrEnum, auto
 
 from msgspec import Struct
 
-RUNS_A_MONTH = {"daily": 365.25 / 12, "weekly": 365.25 / 12 / 7, "monthly": 1.0}
+from citelens.model.projects import Project
+from citelens.model.selection import Edition, Selection
+
+DELETED_PROJECTS = 0  # in place of an id: they have lost their names, so they are counted together
+
+
+class CostQuery(Struct, frozen=True):
+    """Which calls to add up, as of which moment."""
+
+    edition: Edition
+    selection: Selection = Selection()
+    whole_workspace: bool = False  # and not only the current project
+
+
+class Dimension(StrEnum):
+    """What spend can be broken down by. The values are in URLs."""
+
+    PROJECT = "project"
+    MODEL = "model"
+    ENGINE = "engine"
+    PROMPT = "prompt"
+    SET = "set_id"
+    ORIGIN = "origin"
+    AUTHOR = "author"
+
+
+def dimensions(*, whole_workspace: bool) -> list[Dimension]:
+    """Prompts and their sets are read only inside their project."""
+    left_out = (Dimension.PROMPT, Dimension.SET) if whole_workspace else (Dimension.PROJECT,)
+    return [each for each in Dimension if each not in left_out]
+
+
+class CallKind(Enum):
+    ANY = auto()
+    LIVE = auto()  # made by Citelens, and ended
+    FAILED = auto()  # live, with no whole answer
+    UNPRICED = auto()
+    UNKNOWN = auto()  # in flight, or with an outcome that is not known
+    FRUITLESS = auto()  # it searched, and gave no source
+
+
+class CallGroup(Struct, frozen=True):
+    """The calls behind one figure: those that meet all of these."""
+
+    kind: CallKind = CallKind.ANY
+    having: tuple[Dimension, str | int] | None = None
+    searches: int | None = None  # answers that made exactly so many
+    problem: str | None = None
+    search_query: str | None = None
 
 
 class Spent(Struct):
@@ -44,7 +93,36 @@ class Spent(Struct):
         return Spent(*(getattr(self, name) + getattr(other, name) for name in self.__struct_fields__))
 
 
+class SpentOn(Struct):
+    """A row of a breakdown."""
+
+    value: str | int | None  # None stands for all that are past the limit
+    name: str
+    spent: Spent
+
+
+class CostReport(Struct):
+    project: str | None  # its name; None for the whole workspace
+    spent: Spent
+    unpriced_calls: int
+    unknown_outcomes: int
+    copies: int  # imported calls that another project had first: a project counts them, and the workspace does not
+    rows: list[SpentOn] | None  # if a breakdown was asked for
+
+
+class FanOut(Struct):
+    """How often the answers to one prompt searched."""
+
+    prompt_id: int
+    prompt: str
+    mean: float
+    most: int
+    answers: int
+
+
 class Allowance(Struct):
+    """Free searches. Every project draws on the same ones."""
+
     connection: str
     pool: str
     used: int
@@ -76,7 +154,7 @@ class Course(Struct):
 class Forecast(Course):
     month: date
     so_far: Spent
-    after_allowance: int | None
+    after_allowance: int | None  # also None for someone who may not know of the allowances
     scheduled: int  # the part of `at_list` that is scheduled runs still to come
     history_days: int
     allowances: list[Allowance]
@@ -85,6 +163,8 @@ class Forecast(Course):
     imports_end: date | None  # their last day, if days since then are missing
     imported_days: int  # that are averaged; 0 if imports are not forecast
     hole: list[date]  # this month's days between two imported logs
+    imports_lapsed: bool = False  # they end too long ago to be forecast, and that matters
+    by_project: list[tuple[Project, "Forecast"]] = []  # the parts of the whole workspace's
 
     @property
     def awaits_import(self) -> bool:
@@ -98,3 +178,10 @@ class Variation(Struct):
     rate: float = 0.2
     correlation: float = 0.5  # between repeats of one prompt
     brand: str | None = None
+
+
+class Repriced(Struct, frozen=True):
+    """How far a repricing has come."""
+
+    part: float  # of the history, from 0 to 1
+    changed: int  # calls whose cost it has changed

@@ -40,6 +40,11 @@ GEMINI_MAPS = {
 }
 
 
+def bare_name(model: str) -> str:
+    """Without a path or a vendor before it."""
+    return model.lower().rpartition("/")[2]
+
+
 class Override(Struct, frozen=True):
     """The user's own prices from a Pacific day on. What is None stays as it was."""
 
@@ -51,6 +56,16 @@ class Override(Struct, frozen=True):
     output_per_million: Decimal | None = None
     search_per_thousand: Decimal | None = None
     allowance: int | None = None
+
+    @property
+    def prices(self) -> tuple[Decimal | None, ...]:
+        return self.input_per_million, self.cached_per_million, self.output_per_million, self.search_per_thousand
+
+    def matches_model(self, model: str) -> bool:
+        return fnmatchcase(bare_name(model), bare_name(self.model))
+
+    def matches(self, engine: str, model: str) -> bool:
+        return self.engine in (None, engine) and self.matches_model(model)
 
 
 class Price(Struct):
@@ -166,8 +181,7 @@ class PriceList:
             rates = {unit: _tiers(price) for unit, price in prices.items() if price is not None}
             tariff = Tariff(rates, _search_rule(name, gemini, vertex, listed, day), _maps_rule(name, day))
             for override in self._overrides:
-                matches = fnmatchcase(name, override.model.lower().rpartition("/")[2])
-                if matches and override.effective <= day and override.engine in (None, engine):
+                if override.effective <= day and override.matches(engine, name):
                     tariff.override(override)
             self._tariffs[key] = tariff
         return tariff

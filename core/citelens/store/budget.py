@@ -7,6 +7,7 @@ transaction that reserves a call stays short.
 from collections.abc import Mapping
 from datetime import timedelta
 
+from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, bindparam, case, exists, func, select
 
 from citelens import clock
@@ -18,6 +19,7 @@ from citelens.pricing.money import Currency, to_nano
 from citelens.store.calls import QUARTER
 from citelens.store.database import insert
 from citelens.store.preferences import Preferences
+from citelens.store.projects import living_projects
 from citelens.store.tables import ACCESS_LIMIT, PROJECT, SPEND
 
 _OWN_CAP = {CapPeriod.MONTH: PROJECT.c.monthly_cap_nano, CapPeriod.DAY: PROJECT.c.daily_cap_nano}
@@ -37,13 +39,20 @@ def _own_spent(period: CapPeriod) -> ColumnElement[int]:
 _STANDING = select(
     PROJECT.c.name,
     PROJECT.c.state,
-    select(func.count()).select_from(PROJECT.alias()).scalar_subquery().label("projects"),
     *PROJECT.c["monthly_cap_nano", "daily_cap_nano"],
     _own_spent(CapPeriod.MONTH).label("own_month"),
     _own_spent(CapPeriod.DAY).label("own_day"),
     _spent(CapPeriod.MONTH).label("month"),
     _spent(CapPeriod.DAY).label("day"),
 ).where(PROJECT.c.id == bindparam("project"))
+# A deleted project shares the caps until the end of the month in which it last spent.
+_HAS_OTHERS = select(
+    exists().where(
+        PROJECT.c.id != bindparam("project"),
+        (PROJECT.c.state != ProjectState.DELETED)
+        | exists().where(SPEND.c.project_id == PROJECT.c.id, SPEND.c.quarter >= bindparam("month")),
+    )
+)
 
 
 def _standing(connection: Connection, project_id: int, preferences: Preferences, now: int) -> tuple[bool, list[Cap]]:
@@ -55,17 +64,33 @@ def _standing(connection: Connection, project_id: int, preferences: Preferences,
     own = ((CapPeriod.MONTH, row.monthly_cap_nano, row.own_month), (CapPeriod.DAY, row.daily_cap_nano, row.own_day))
     top = ((CapPeriod.MONTH, preferences.monthly_cap, row.month), (CapPeriod.DAY, preferences.daily_cap, row.day))
     found = [Cap(period, starts[period], nano, int(used), row.name) for period, nano, used in own if nano is not None]
-    found += [
-        Cap(period, starts[period], to_nano(usd), int(used), is_shared=row.projects > 1)
-        for period, usd, used in top
-        if usd is not None
-    ]
+    found += [Cap(period, starts[period], to_nano(usd), int(used)) for period, usd, used in top if usd is not None]
     return row.state == ProjectState.ACTIVE, found
 
 
 def caps(connection: Connection, project_id: int, preferences: Preferences, now: int) -> list[Cap]:
     """The project's own, then the workspace's, which not everyone may see."""
-    return _standing(connection, project_id, preferences, now)[1]
+    found = _standing(connection, project_id, preferences, now)[1]
+    return _with_sharing(connection, project_id, found, preferences, now)
+
+
+def _with_sharing(
+    connection: Connection, project_id: int, found: list[Cap], preferences: Preferences, now: int
+) -> list[Cap]:
+    """It only changes how a cap is described, so a call that fits does not pay for finding out."""
+    month = clock.day_start(clock.day_of(now, preferences.zone).replace(day=1), preferences.zone) // QUARTER
+    is_shared = bool(connection.scalar(_HAS_OTHERS, {"project": project_id, "month": month}))
+    return [replace(cap, is_shared=is_shared and cap.project is None) for cap in found]
+
+
+def every_cap(connection: Connection, preferences: Preferences, now: int) -> list[Cap]:
+    """The workspace's, then those of each project that may spend."""
+    projects = living_projects(connection)
+    found = [cap for cap in caps(connection, projects[0].id, preferences, now) if cap.project is None]
+    for each in projects:
+        if each.state is ProjectState.ACTIVE and (each.monthly_cap_nano, each.daily_cap_nano) != (None, None):
+            found += (cap for cap in caps(connection, each.id, preferences, now) if cap.project is not None)
+    return found
 
 
 def check(connection: Connection, project_id: int, preferences: Preferences, now: int, estimate: int) -> int | None:
@@ -75,7 +100,12 @@ def check(connection: Connection, project_id: int, preferences: Preferences, now
         raise ProjectClosedError(_("This project is archived or deleted, so it spends nothing."))
     for cap in found:
         if cap.used + estimate > cap.limit:
-            raise _refusal(connection, cap, estimate, preferences.currency)
+            raise _refusal(
+                connection,
+                _with_sharing(connection, project_id, [cap], preferences, now)[0],
+                estimate,
+                preferences.currency,
+            )
     return min((cap.left - estimate for cap in found), default=None)
 
 

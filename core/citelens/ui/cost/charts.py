@@ -22,6 +22,35 @@ def _money_axis(currency: Currency) -> dict[str, Any]:
     return {"tickprefix": as_label(currency.symbol), "tickformat": ",~r", "hoverformat": ",.2f"}
 
 
+def _bars(
+    layers: Sequence[tuple[str, str, Sequence[int]]],
+    starts: Sequence[date],
+    periods: Sequence[Period],
+    currency: Currency,
+) -> list[dict[str, Any]]:
+    hatching = {"shape": ["/" if each.is_partial else "" for each in periods], "fillmode": "overlay", "solidity": 0.1}
+    return [
+        {
+            "type": "bar",
+            "x": iso_days(starts),
+            "y": [currency.amount(nano) for nano in values],
+            "name": as_label(name),
+            "marker": {"color": colour, "pattern": hatching},
+            "hovertext": period_names(periods),
+            "hovertemplate": "%{hovertext}<br>%{y}",
+        }
+        for name, colour, values in layers
+        if any(values)
+    ]
+
+
+def _stacked(
+    traces: list[dict[str, Any]], starts: Sequence[date], periods: Sequence[Period], currency: Currency
+) -> go.Figure:
+    axes = {"xaxis": period_axis(starts, periods), "yaxis": _money_axis(currency)}
+    return figure_of(traces, **axes, barmode="stack", showlegend=True, hoverlabel={"namelength": -1})
+
+
 def spend(
     by_time: Mapping[date, Spent],
     periods: Sequence[Period],
@@ -30,28 +59,13 @@ def spend(
     at_list: bool,
     unusual: Sequence[date] = (),
 ) -> go.Figure:
-    days, axis = iso_days(list(by_time)), period_axis(list(by_time), periods)
-    names = period_names(periods)
-    hatching = {"shape": ["/" if each.is_partial else "" for each in periods], "fillmode": "overlay", "solidity": 0.1}
     spent = by_time.values()
     layers = [
         (_("Tokens"), _TOKENS, [each.tokens for each in spent]),
         (_("Search"), _SEARCH, [each.search_list if at_list else each.search for each in spent]),
         (_("Assumed for unknown costs"), _GREY, [each.assumed for each in spent]),
     ]
-    traces: list[dict[str, Any]] = [
-        {
-            "type": "bar",
-            "x": days,
-            "y": [currency.amount(nano) for nano in values],
-            "name": name,
-            "marker": {"color": colour, "pattern": hatching},
-            "hovertext": names,
-            "hovertemplate": "%{hovertext}<br>%{y}",
-        }
-        for name, colour, values in layers
-        if any(values)
-    ]
+    traces = _bars(layers, list(by_time), periods, currency)
     if unusual:
         tops = [currency.amount(by_time[day].total_list if at_list else by_time[day].total) * 1.05 for day in unusual]
         marker = {"symbol": "triangle-down", "size": 11, "color": _RED}
@@ -66,9 +80,17 @@ def spend(
                 "hoverinfo": "name",
             }
         )
-    return figure_of(
-        traces, xaxis=axis, yaxis=_money_axis(currency), barmode="stack", showlegend=True, hoverlabel={"namelength": -1}
-    )
+    return _stacked(traces, list(by_time), periods, currency)
+
+
+def spend_by_project(
+    layers: Sequence[tuple[str, str, Sequence[int]]],
+    starts: Sequence[date],
+    periods: Sequence[Period],
+    currency: Currency,
+) -> go.Figure:
+    """A layer is a name, a colour, and an amount for each period."""
+    return _stacked(_bars(layers, starts, periods, currency), starts, periods, currency)
 
 
 def month_outlook(month: date, course: Course, cap: int | None, currency: Currency) -> go.Figure:

@@ -1,168 +1,199 @@
 """This month: what is spent, where it will end, and what is left."""
 
+from collections.abc import Iterator, Sequence
 from datetime import date
-from decimal import Decimal
 
 import streamlit as st
 
-from citelens import clock
-from citelens.analytics.coverage import HISTORY_DAYS
-from citelens.analytics.forecast import month_forecast
-from citelens.analytics.snapshot import Snapshot
-from citelens.analytics.spend import allowance_reset
-from citelens.engines import connection_name
+from citelens.app.cost import ThisMonth
 from citelens.i18n import _, ngettext
 from citelens.model.cost import Allowance, Course, Forecast
-from citelens.model.engines import split_model
-from citelens.model.projects import TODO_PROJECT
+from citelens.model.projects import ProjectState
 from citelens.model.selection import Period
-from citelens.pricing.money import to_nano
 from citelens.render import table as cells
 from citelens.render.numbers import DASH
-from citelens.store import budget
-from citelens.store.prompts import set_sizes
-from citelens.store.schedules import enabled_schedules
+from citelens.render.pieces import badge
 from citelens.ui import components, say
 from citelens.ui.cost import charts
-from citelens.ui.filters import remembered
+from citelens.ui.cost.page import Coverage
 from citelens.ui.session import Visit
-
-
-def forecast_of(visit: Visit, snapshot: Snapshot) -> Forecast:
-    now = clock.now()
-    plans = repr((enabled_schedules(visit.db, TODO_PROJECT), set_sizes(visit.db, TODO_PROJECT)))
-    return remembered(
-        snapshot,
-        ("forecast", now // (clock.HOUR // 4), visit.preferences, plans),
-        lambda: month_forecast(snapshot, now),
-    )
-
-
-def _allowances(visit: Visit, forecast: Forecast) -> list[Allowance]:
-    """The pools that are drawn on, the nearest to running out first. With none, the default model's."""
-    if forecast.allowances or forecast.awaits_import:
-        return sorted(forecast.allowances, key=lambda each: each.used / each.limit, reverse=True)
-    settings, now = visit.workspace.settings, clock.now()
-    engine, model = split_model(settings.model)
-    rule = visit.workspace.prices(visit.preferences).tariff(engine, model, now, vertex=settings.use_vertex).rule
-    if not (rule.pool and rule.allowance):
-        return []
-    return [Allowance(connection_name(settings, engine), rule.pool, 0, rule.allowance, allowance_reset(rule.pool, now))]
 
 
 def _pool_names(allowance: Allowance) -> tuple[str, str]:
     return _("Imports") if allowance.connection == "import" else allowance.connection, allowance.pool.partition(":")[2]
 
 
-def _month_end(visit: Visit, forecast: Forecast) -> None:
-    money = visit.money
+def _so_far(visit: Visit, forecast: Forecast, covers: Coverage) -> None:
+    amount = visit.money(forecast.so_far.total)
+    if forecast.awaits_import:
+        amount, note = DASH, _("Nothing is imported for this month yet.")
+    elif visit.context.is_limited:
+        note = _("At list price")
+    else:
+        note = _("{amount} at list price, before free allowances", amount=visit.money(forecast.so_far.total_list))
+    meaning = _("An estimate from published prices, imports included. The provider's invoice is the truth.")
+    say.figure(_("This month so far"), amount, note, meaning, covers.tag)
+
+
+def _month_end(visit: Visit, forecast: Forecast, covers: Coverage) -> None:
+    money, label = visit.money, _("Month-end forecast")
     if forecast.at_list is None:
-        say.figure(_("Month-end forecast"), DASH, _("Too little recent data."))
+        say.figure(label, DASH, _("Too little recent data."), tag=covers.tag)
         return
-    span = (
-        f"{money(forecast.low)}–{money(forecast.high)}" if forecast.low is not None else _("too few days for a range")
+    if visit.context.project.state is ProjectState.ARCHIVED and not covers.whole_workspace:
+        say.figure(label, money(forecast.so_far.total), _("It is archived, so it spends no more."), tag=covers.tag)
+        return
+    span = _("too few days for a range") if forecast.low is None else f"{money(forecast.low)}–{money(forecast.high)}"
+    if forecast.after_allowance is None:
+        amount, note = forecast.at_list, _("At list price ({range})", range=span)
+    else:
+        amount = forecast.after_allowance
+        note = _("{amount} at list price ({range})", amount=money(forecast.at_list), range=span)
+    meaning = _(
+        "Spend so far, plus the scheduled runs still to come ({scheduled} at list price), plus the other calls of "
+        "a mean day, over {days} recent days, at the prices of the days that remain. The 90% range covers how "
+        "those days vary, not a change of plan.",
+        scheduled=money(forecast.scheduled),
+        days=forecast.history_days,
     )
+    say.figure(label, money(amount), note, meaning, covers.tag)
+
+
+def _budget_left(visit: Visit, month: ThisMonth, covers: Coverage) -> None:
+    tightest = month.tightest_cap
+    # The others are under "Budget and prices".
+    notes = [
+        cap.describe(visit.preferences.currency)
+        for cap in month.caps
+        if tightest and (cap.project == tightest.project or cap.left < tightest.left)
+    ]
+    if visit.context.is_limited:
+        notes = [*(notes or [_("This project has no cap of its own.")]), _("The workspace's caps may stop it sooner.")]
+    if tightest and month.forecast.has_imports:
+        notes.append(_("Imports do not count."))
     say.figure(
-        _("Month-end forecast"),
-        money(forecast.after_allowance),
-        _("{amount} at list price ({range})", amount=money(forecast.at_list), range=span),
-        _(
-            "Spend so far, plus the scheduled runs still to come ({scheduled} at list price), plus the other calls of "
-            "a mean day, over {days} recent days, at the prices of the days that remain. The 90% range covers how "
-            "those days vary, not a change of plan.",
-            scheduled=money(forecast.scheduled),
-            days=forecast.history_days,
-        ),
+        _("Budget left"),
+        visit.money(tightest and tightest.left),
+        " ".join(notes) or _("No cap is set."),
+        _("Caps count live calls at list price, so they hold even if other apps use up the free allowance."),
+        tightest and (covers.workspace_tag if tightest.project is None else covers.project_tag),
     )
 
 
-def _missing_imports(forecast: Forecast) -> None:
+def _free_searches(visit: Visit, month: ThisMonth, covers: Coverage) -> None:
+    left, note = DASH, _("Nothing is imported for this month yet.") if month.forecast.awaits_import else ""
+    if month.allowances:
+        pool = month.allowances[0]
+        left = f"{pool.left:,}"
+        note = _("of {limit:,}; resets {time}", limit=pool.limit, time=visit.time(pool.resets_at))
+        note += f" ({_(', ').join(_pool_names(pool))})"
+    meaning = _("As far as Citelens can see: other apps on the same Google Cloud project draw on it too.")
+    say.figure(_("Free searches left"), left, note, meaning, covers.workspace_tag if month.allowances else None)
+
+
+def _missing_imports(forecast: Forecast) -> Iterator[str]:
     if hole := forecast.hole:
-        say.info(
-            _(
-                "No imported log covers {days}. The forecast fills those days in; the other figures leave them out.",
-                days=Period(hole[0], hole[-1], is_partial=False),
-            )
+        yield _(
+            "No imported log covers {days}. The forecast fills those days in; the other figures leave them out.",
+            days=Period(hole[0], hole[-1], is_partial=False),
         )
-    if (end := forecast.imports_end) is None:
-        return
-    if forecast.imported_days:
-        say.info(
-            ngettext(
-                "Imported calls end on {day}. The forecast takes each day since to be like the {n} day imported; "
-                "the other figures leave those days out.",
-                "Imported calls end on {day}. The forecast takes each day since to be like the last {n} days imported; "
-                "the other figures leave those days out.",
-                forecast.imported_days,
-                day=end,
-            )
+    if forecast.imports_lapsed:
+        yield _(
+            "Imported calls end on {day}: too little recent data to forecast them. Import a newer log.",
+            day=forecast.imports_end,
         )
-    # Beside live calls, a log that was imported once and long ago is no news.
-    elif forecast.live is None or (forecast.month - end).days <= HISTORY_DAYS:
-        say.info(
-            _("Imported calls end on {day}: too little recent data to forecast them. Import a newer log.", day=end)
+    elif forecast.imports_end and forecast.imported_days:
+        yield ngettext(
+            "Imported calls end on {day}. The forecast takes each day since to be like the {n} day imported; "
+            "the other figures leave those days out.",
+            "Imported calls end on {day}. The forecast takes each day since to be like the last {n} days imported; "
+            "the other figures leave those days out.",
+            forecast.imported_days,
+            day=forecast.imports_end,
         )
 
 
-def headline(visit: Visit, forecast: Forecast) -> None:
-    money, so_far = visit.money, forecast.so_far
-    with visit.db.read() as connection:
-        caps = budget.caps(connection, TODO_PROJECT, visit.preferences, clock.now())
-    not_imported = _("Nothing is imported for this month yet.")
-    with st.grid(4, min_column_width=200):
-        at_list = _("{amount} at list price, before free allowances", amount=money(so_far.total_list))
-        say.figure(
-            _("This month so far"),
-            DASH if forecast.awaits_import else money(so_far.total),
-            not_imported if forecast.awaits_import else at_list,
-            _("An estimate from published prices, imports included. The provider's invoice is the truth."),
-        )
-        _month_end(visit, forecast)
-        meaning = _("Caps count live calls at list price, so they hold even if other apps use up the free allowance.")
-        note = " ".join(cap.describe(visit.preferences.currency) for cap in caps) or _("No cap is set.")
-        if caps and forecast.has_imports:
-            note += " " + _("Imports do not count.")
-        say.figure(_("Budget left"), money(caps[0].left) if caps else DASH, note, meaning)
-        left, note = DASH, not_imported if forecast.awaits_import else ""
-        if allowances := _allowances(visit, forecast):
-            pool = allowances[0]
-            left = f"{pool.left:,}"
-            note = _("of {limit:,}; resets {time}", limit=pool.limit, time=visit.time(pool.resets_at))
-            note += f" ({_(', ').join(_pool_names(pool))})"
-        meaning = _("As far as Citelens can see: other apps on the same project draw on it too.")
-        say.figure(_("Free searches left"), left, note, meaning)
-    _missing_imports(forecast)
+def headline(visit: Visit, month: ThisMonth, covers: Coverage) -> None:
+    shows_allowances = not visit.context.is_limited
+    with st.grid(4 if shows_allowances else 3, min_column_width=200):
+        _so_far(visit, month.forecast, covers)
+        _month_end(visit, month.forecast, covers)
+        _budget_left(visit, month, covers)
+        if shows_allowances:
+            _free_searches(visit, month, covers)
+    if not covers.whole_workspace:
+        for text in _missing_imports(month.forecast):
+            say.info(text)
+    elif behind := [project.name for project, part in month.forecast.by_project if any(_missing_imports(part))]:
+        names = _(", ").join(behind)
+        say.info(_("Imported logs leave days out in these projects, whose own pages say which: {names}.", names=names))
 
 
-def _chart(visit: Visit, title: str, month: date, course: Course, cap: Decimal | None) -> None:
+def _chart(visit: Visit, title: str, month: date, course: Course, cap: int | None) -> None:
     say.heading(title)
     if not course.daily and course.at_list is None:
         say.caption(_("Too little recent data."))
         return
-    figure = charts.month_outlook(month, course, None if cap is None else to_nano(cap), visit.preferences.currency)
+    figure = charts.month_outlook(month, course, cap, visit.preferences.currency)
     st.plotly_chart(figure, config={"displayModeBar": False}, alt=title)
 
 
-def outlook(visit: Visit, forecast: Forecast) -> None:
+def _by_project(visit: Visit, month: ThisMonth) -> None:
+    currency, forecast = visit.preferences.currency, month.forecast
+    parts = [(project, part) for project, part in forecast.by_project if part.so_far.calls or part.at_list]
+    if not parts:
+        return
+
+    def amounts(*of: Forecast) -> list[cells.Cell]:
+        known = [sum(each.so_far.total_list for each in of), sum(each.so_far.total for each in of)]
+        ends = [[each.at_list for each in of], [each.after_allowance for each in of]]
+        return [
+            *(cells.money(nano, currency) for nano in known),
+            *(cells.unknown() if None in end else cells.money(sum(filter(None, end)), currency) for end in ends),
+        ]
+
+    archived = {ProjectState.ARCHIVED: badge(_("archived"))}
+    rows = [
+        [cells.text(project.name, after=archived.get(project.state, "")), *amounts(part)]
+        for project, part in sorted(parts, key=lambda pair: -(pair[1].at_list or pair[1].so_far.total_list))
+        if project.state is not ProjectState.DELETED
+    ]
+    if deleted := [part for project, part in parts if project.state is ProjectState.DELETED]:
+        rows.append([cells.text(_("(deleted projects)")), *amounts(*deleted)])
+    rows.append([cells.text(_("Total")), *amounts(forecast)])
+    labels = (
+        _("So far, at list price"),
+        _("So far, after allowance"),
+        _("Month-end, at list price"),
+        _("Month-end, after allowance"),
+    )
+    say.heading(title := _("By project"))
+    columns = [cells.words(_("Project")), *(cells.money_column(label, currency) for label in labels)]
+    components.table(cells.Table(columns, rows), "forecast-by-project", title)
+    if forecast.at_list is not None and any(part.at_list is None for _project, part in parts):
+        say.caption(_("A project with too little recent data is in the month-end total with its spend so far."))
+
+
+def _allowances(visit: Visit, allowances: Sequence[Allowance], covers: Coverage) -> None:
+    meaning = _("Pooled for each connection, on Pacific time. Imports have a pool of their own.")
+    say.heading(_("Free allowances, shared by all projects") if covers.project else _("Free allowances"), meaning)
+    columns = [*map(cells.words, (_("Connection"), _("Pool"), _("Resets"))), *map(cells.Column, (_("Used"), _("Left")))]
+    rows = [
+        [*map(cells.text, (*_pool_names(each), visit.time(each.resets_at))), *map(cells.number, (each.used, each.left))]
+        for each in allowances
+    ]
+    components.table(cells.Table(columns, rows), "allowances", _("Free allowances"))
+
+
+def outlook(visit: Visit, month: ThisMonth, covers: Coverage) -> None:
+    forecast, cap = month.forecast, month.monthly_cap
+    title = _("This month, at list price")
+    if covers.tag:
+        title = _("{whose}: this month, at list price", whose=covers.tag[0])
     # A cap is drawn only against what it counts.
-    cap = visit.preferences.monthly_cap
-    _chart(visit, _("This month, at list price"), forecast.month, forecast, None if forecast.has_imports else cap)
+    _chart(visit, title, forecast.month, forecast, None if forecast.has_imports else cap)
     if forecast.has_imports and forecast.live and cap is not None:
         _chart(visit, _("Live calls, against the cap"), forecast.month, forecast.live, cap)
-    if allowances := _allowances(visit, forecast):
-        say.heading(
-            _("Free allowances"), _("Pooled for each connection, on Pacific time. Imports have a pool of their own.")
-        )
-        columns = [
-            *map(cells.words, (_("Connection"), _("Pool"), _("Resets"))),
-            *map(cells.Column, (_("Used"), _("Left"))),
-        ]
-        rows = [
-            [
-                *map(cells.text, (*_pool_names(each), visit.time(each.resets_at))),
-                cells.number(each.used),
-                cells.number(each.left),
-            ]
-            for each in allowances
-        ]
-        components.table(cells.Table(columns, rows), "allowances", _("Free allowances"))
+    _by_project(visit, month)
+    if month.allowances:
+        _allowances(visit, month.allowances, covers)
