@@ -10,6 +10,7 @@ from tests.access.world import RIVAL, build
 from tests.browser.driving import EVERY_VIEW, go, settle
 from tests.browser.test_sign_in import shared as shared
 from tests.browser.test_sign_in import sign_in
+from tests.support import wait_until
 
 VIEWER, MEMBER, ADMIN = "viewer@client.example", "member@team.example", "admin@team.example"
 
@@ -67,10 +68,16 @@ def test_a_new_limit_reaches_open_tabs_and_their_downloads(world, shared, tab, c
     link = f"data?project={theirs.project.key}"
     member = sign_in(tab(shared), MEMBER, link)
     expect(member).to_have_url(f"{shared.url}/{link}")
-    download = export(settle(member))
-    assert RIVAL.encode() in gzip.decompress(download.path().read_bytes())
     viewer = sign_in(tab(shared), VIEWER)
-    assert (fetch(member, download.url).status_code, fetch(viewer, download.url).status_code) == (200, 403)
+
+    def is_served_to_the_member():
+        """Streamlit soon drops a file, so only its being there afterwards shows that the viewer was refused it."""
+        url = export(settle(member)).url
+        assert fetch(viewer, url).status_code == 403
+        served = fetch(member, url)
+        return served.is_success and RIVAL.encode() in gzip.decompress(served.content)
+
+    wait_until(is_served_to_the_member)
     idle = go(member.context.new_page(), "brands")
     expect(idle.locator(".st-key-switcher")).to_be_visible()
 
