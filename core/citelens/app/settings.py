@@ -1,5 +1,7 @@
 """The workspace's settings: time zone, currency, what is kept and for how long."""
 
+import math
+import re
 from functools import cache
 from zoneinfo import available_timezones
 
@@ -10,7 +12,7 @@ from citelens import clock
 from citelens.app.context import Context, manages, reads
 from citelens.errors import CitelensError
 from citelens.i18n import N_, _
-from citelens.jobs import retention, scrubbing
+from citelens.jobs import scrubbing
 from citelens.jobs.scrubbing import STILL_OWED as STILL_OWED
 from citelens.jobs.scrubbing import told_truly as told_truly
 from citelens.pricing.money import Currency
@@ -84,6 +86,8 @@ def set_time_zone(context: Context, name: str) -> None:
 
 @manages
 def set_currency(context: Context, currency: Currency) -> None:
+    if not re.fullmatch("[A-Z]{3}", currency.code) or not 0 < currency.per_usd < math.inf:
+        raise CitelensError(_("A currency needs a three-letter code, like JPY, and a rate above 0."))
     set_preferences(context.db, currency=currency)
 
 
@@ -123,6 +127,8 @@ def plan_retention(context: Context, **days: int) -> RetentionChange:
 @manages
 def change_retention(context: Context, change: RetentionChange) -> Erased:
     """Saves the times, and erases; unless that would now take more than was confirmed."""
+    from citelens.jobs import retention
+
     _check_days(change.days)
     with context.db.write() as transaction:
         expired = expiry.expired_ids(transaction, replace(read_preferences(transaction), **change.days), change.at)

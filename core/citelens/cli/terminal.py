@@ -1,4 +1,4 @@
-"""Output, questions and the workspace, for every command."""
+"""Output, questions and the project, for every command."""
 
 import re
 import sys
@@ -14,7 +14,6 @@ from citelens.i18n import _
 
 if TYPE_CHECKING:
     from citelens.app.context import Context
-    from citelens.workspace import Workspace
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 InProject = Annotated[
@@ -69,18 +68,6 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task(label, visible=False)
         yield lambda done, total: progress.update(task, completed=done, total=total, visible=True)
-
-
-def workspace() -> "Workspace":
-    """Any command finishes a scrub that an earlier process left undone."""
-    from citelens.demo.opening import configured_workspace
-    from citelens.jobs import scrubbing
-    from citelens.settings import load_settings
-
-    space = configured_workspace(load_settings())
-    if not scrubbing.scrub(space) and scrubbing.is_owed(space):
-        warn(_(scrubbing.STILL_OWED))
-    return space
 
 
 def _tidied(context: "Context") -> "Context":

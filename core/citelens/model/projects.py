@@ -24,6 +24,3 @@ class Project(Struct, kw_only=True):
     # Its own caps, inside the workspace's.
     monthly_cap_nano: Nano | None = None
     daily_cap_nano: Nano | None = None
-
-
-TODO_PROJECT = 1  # stands in until each caller is given its project

@@ -7,7 +7,7 @@ from citelens.i18n import _
 from citelens.model.projects import MAX_NAME_LENGTH, Project, ProjectState
 from citelens.text.lists import same_name
 from citelens.ui import gate, say
-from citelens.ui.session import Visit, leave_project, on_its_own
+from citelens.ui.session import Visit, move_to_project, on_its_own
 
 
 @on_its_own
@@ -39,7 +39,7 @@ def _delete(visit: Visit, project: Project) -> None:
     with st.spinner(_("Erasing…")):
         is_scrubbed = projects.delete_project(visit.context, project.key)
     if project.key == visit.context.project.key:
-        leave_project()
+        move_to_project("")
     say.done(settings.told_truly(_("Deleted “{name}”.", name=plan.project.name), is_scrubbed))
 
 

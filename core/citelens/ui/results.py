@@ -25,7 +25,7 @@ from citelens.render.results import letter, setup_names, summary, tally_csv, tal
 from citelens.render.setups import describe_setup
 from citelens.ui import components, say, url
 from citelens.ui.answers import marks_for, show_repeat_grid, show_replies
-from citelens.ui.session import Visit, on_its_own
+from citelens.ui.session import Visit, move_to_project, on_its_own
 
 STANDING_COLOURS = {
     "running": "blue",
@@ -48,7 +48,7 @@ def following_link(visit: Visit, keys: Sequence[str]) -> Iterator[None]:
     except NotFoundError as missing:
         with suppress(NotFoundError):
             if (project := results.project_holding(visit.context, keys)).id != visit.context.project.id:
-                st.session_state["next_project"] = project.key
+                move_to_project(project.key)
                 st.rerun()
         say.info(str(missing))
 

@@ -3,26 +3,21 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache, wraps
+from functools import wraps
 from typing import ParamSpec
-from zoneinfo import available_timezones
 
 import streamlit as st
 
-from citelens import clock, engines
+from citelens import clock
 from citelens.app import settings as app_settings
 from citelens.app.context import Context, is_still_open
 from citelens.app.opening import open_for_visitor
-from citelens.engines.base import Connection
+from citelens.app.settings import Preferences
 from citelens.errors import NotFoundError, StorageError
 from citelens.i18n import LANGUAGES, _, language
-from citelens.model.access import LOCAL_AUTHOR, Actor, Role, Viewpoint
-from citelens.model.engines import ENGINES
-from citelens.store.database import Database
-from citelens.store.preferences import Preferences
+from citelens.model.access import Actor
 from citelens.ui import gate, say
 from citelens.ui.gate import server_settings as server_settings
-from citelens.workspace import Workspace
 
 LANGUAGE_COOKIE = "citelens_language"
 P = ParamSpec("P")
@@ -30,67 +25,20 @@ P = ParamSpec("P")
 
 @dataclass(frozen=True)
 class Visit:
-    workspace: Workspace
-    preferences: Preferences
-    author: str
-    role: Role
-    signed_in: bool
     context: Context
+    preferences: Preferences
     outage: str | None = None  # why the database cannot be used just now
 
     @property
-    def db(self) -> Database:
-        return self.workspace.db
-
-    @property
-    def is_demo(self) -> bool:
-        return self.workspace.settings.demo
-
-    @property
-    def can_spend(self) -> bool:
-        return self.role >= Role.MEMBER
-
-    @property
-    def is_admin(self) -> bool:
-        return self.role is Role.ADMIN
-
-    @property
-    def authors(self) -> tuple[str, ...] | None:
-        """Calls from the command line have no signed-in author, so they are the admins'."""
-        if not self.signed_in:
-            return None
-        return (self.author, LOCAL_AUTHOR) if self.is_admin else (self.author,)
-
-    @property
-    def viewpoint(self) -> Viewpoint:
-        return self.context.viewpoint
-
-    @property
     def typed_keys(self) -> dict[str, str]:
-        keys: dict[str, str] = {} if self.is_demo else st.session_state.setdefault("typed_keys", {})
+        keys: dict[str, str] = {} if self.context.is_demo else st.session_state.setdefault("typed_keys", {})
         return keys
-
-    def engines(self) -> list[str]:
-        served = engines.connected_engines(self.workspace.settings)
-        return [
-            name
-            for name, engine in ENGINES.items()
-            if engine.is_installed and (name in served or name in self.typed_keys)
-        ]
-
-    def connect(self, engine: str) -> Connection:
-        return engines.connect(
-            self.workspace.settings, engine, typed_key=self.typed_keys.get(engine), typed_by=self.author
-        )
 
     def money(self, nano: float | None) -> str:
         return self.preferences.currency.show(nano)
 
     def time(self, at: int) -> str:
         return f"{clock.to_datetime(at, self.preferences.zone):%Y-%m-%d %H:%M}"
-
-
-time_zones: Callable[[], set[str]] = cache(available_timezones)
 
 
 def choose_language() -> None:
@@ -127,7 +75,6 @@ def _place(context: Context) -> tuple[bool, int, bool]:
 def visit() -> Visit:
     choose_language()
     actor = gate.identify()
-    author, role, signed_in = actor.name, actor.role, actor.is_signed_in
     try:
         context = _open(actor)
         preferences, zone = app_settings.preferences(context), st.context.timezone
@@ -138,10 +85,9 @@ def visit() -> Visit:
         # A paid answer that is on screen stays there while the database is away.
         if st.session_state.get("asked_for") != _asked_for():
             raise
-        context = st.session_state["context"]
-        return Visit(context.workspace, st.session_state["preferences"], author, role, signed_in, context, str(error))
+        return Visit(st.session_state["context"], st.session_state["preferences"], str(error))
     st.session_state.update(preferences=preferences, context=context, asked_for=_asked_for())
-    return Visit(context.workspace, preferences, author, role, signed_in, context)
+    return Visit(context, preferences)
 
 
 def _asked_for() -> tuple[object, object]:
@@ -154,9 +100,9 @@ def switch_project(key: str) -> None:
     st.query_params.from_dict({})
 
 
-def leave_project() -> None:
-    """For the default one, on the next run. Unlike `switch_project`, it needs no callback."""
-    st.session_state["next_project"] = ""
+def move_to_project(key: str) -> None:
+    """From the next run on; "" is the default one. It needs no callback, and keeps the URL's other parameters."""
+    st.session_state["next_project"] = key
 
 
 def switch_demo(on: bool) -> None:

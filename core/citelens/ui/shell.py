@@ -14,7 +14,7 @@ from citelens.i18n import LANGUAGES, _, language
 from citelens.model.projects import DEFAULT_PROJECT_ID, ProjectState
 from citelens.render.pieces import asset
 from citelens.ui import gate, say
-from citelens.ui.session import LANGUAGE_COOKIE, Visit, is_outdated, switch_demo
+from citelens.ui.session import LANGUAGE_COOKIE, Visit, is_outdated, move_to_project, switch_demo
 from citelens.ui.switcher import switcher
 
 _SECONDS_BETWEEN_ACCESS_CHECKS = 10
@@ -68,7 +68,7 @@ def arrive(visit: Visit, page: StreamlitPage) -> None:
     project = visit.context.project
     if not st.session_state["project"] and project.id != DEFAULT_PROJECT_ID:
         # A URL with no project means the default one, so any other is written into it.
-        st.session_state["next_project"] = project.key
+        move_to_project(project.key)
         st.rerun()
     if st.session_state.get("moving"):
         st.session_state["moving"] = "clearing"
