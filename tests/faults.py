@@ -11,9 +11,9 @@ from sqlalchemy import create_engine, make_url
 from citelens.demo.simulator import Reply
 
 
-def add_set(cli, size, name="set"):
+def add_set(cli, size, name="set", *options):
     Path("prompts.txt").write_text("".join(f"What is thing {number}?\n" for number in range(size)))
-    cli("prompts", "add", "prompts.txt", "--set", name)
+    cli("prompts", "add", "prompts.txt", "--set", name, *options)
 
 
 def spent(cli):

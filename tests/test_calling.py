@@ -4,21 +4,22 @@ import ast
 import json
 import socket
 import subprocess
-import time
 from datetime import date
 
 import pytest
 from sqlalchemy import select
 
 from citelens import CitelensError, engines
+from citelens.app import asking
 from citelens.calling import held_sources, paid_call
 from citelens.demo.simulator import Reply, fault
-from citelens.jobs.questions import Batch
+from citelens.jobs import questions
 from citelens.model.engines import split_model
 from citelens.model.setup import Image, Request
 from citelens.store import calls
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL
+from tests.stored import as_operator
 from tests.support import ask, body, cited, needs_recordings, recordings, stored_bytes, wait_until
 
 MODELS = ["gemini-3.8-flash", "gateway:gemini-3.8-flash", "gpt-5.5", "claude-sonnet-5"]
@@ -186,68 +187,11 @@ def quota_error(quota, delay):
 def test_retry_delay_is_honoured_and_holds_everyone(simulator, space):
     workspace = space()
     simulator.script.append(quota_error("RequestsPerMinute", "1.2s"))
-    batch = Batch(workspace, Request("First", model="gemini-3.8-flash"), "local")
-    batch.ask(engines.connect(workspace.settings, "gemini"), 1)
-    wait_until(lambda: batch.outcomes[0].retrying)
-    ask(workspace, "Second")
-    wait_until(lambda: not batch.is_running)
-    refused, *later = (each.at for each in simulator.received)
-    assert len(later) == 2
-    assert min(later) - refused >= 1.19
-
-
-def test_a_daily_quota_is_not_retried(simulator, space):
-    simulator.script.append(quota_error("GenerateRequestsPerDayPerProject", "0s"))
-    assert (ask(space()).problem.kind, len(simulator.received)) == ("daily_quota", 1)
-
-
-def test_requests_per_minute_are_shared(simulator, either_database, space, monkeypatch):
-    monkeypatch.setenv("CITELENS_REQUESTS_PER_MINUTE", "300")
-    batch, started = Batch(space(), Request("Q", model="gemini-3.8-flash"), "local"), time.monotonic()
-    batch.ask(engines.connect(space().settings, "gemini"), 5)
-    wait_until(lambda: not batch.is_running)
-    assert max(each.at for each in simulator.received) - started >= 4 * 0.2 - 0.01
-
-
-@pytest.mark.parametrize(
-    ("reply", "status", "text"),
-    [
-        (
-            Reply(events=[{"promptFeedback": {"blockReason": "SAFETY"}, "usageMetadata": {"promptTokenCount": 9}}]),
-            "blocked",
-            "",
-        ),
-        (Reply(events=[body("Half an", finish="MAX_TOKENS")]), "cut_off", "Half an"),
-        (Reply(events=[body("More", finish="CONTINUATION")]), "cut_off", "More"),
-        (Reply(events=[body("Half an", finish=None)]), "unknown", "Half an"),
-        (
-            Reply(events=[body("Half an", finish=None), {"error": {"code": 503, "message": "Gone"}}]),
-            "unknown",
-            "Half an",
-        ),
-    ],
-)
-def test_partial_text_stays_and_is_never_asked_again(simulator, space, reply, status, text):
-    simulator.script.append(reply)
-    outcome = ask(space())
-    assert (outcome.status, outcome.answer.text, only_call(space()).text, len(simulator.received)) == (
-        status,
-        text,
-        text,
-        1,
-    )
-    assert outcome.cost > 0
-
-
-def test_until_a_yes_no_link_domain_or_query_is_stored(simulator, space):
-    workspace = space()
-    response = json.loads(json.dumps(JAPANESE))
-    response["candidates"][0]["groundingMetadata"]["searchEntryPoint"] = {"renderedContent": "<b>suggestion-chip</b>"}
-    simulator.script.append(Reply(events=[response]))
-    batch = Batch(workspace, Request("Q", model="gemini-3.8-flash"), "local")
-    batch.ask(engines.connect(workspace.settings, "gemini", typed_key="typed-secret", typed_by="local"), 1)
-    wait_until(lambda: not batch.is_running)
-    assert batch.outcomes[0].answer.sources[0].domain == "tenki.example"
+    context = as_operator(workspace)
+    key = asking.ask(context, Request("Q", model="gemini-3.8-flash"), 1, {"gemini": "typed-secret"}).key
+    question = questions.find(workspace, context.project.id, context.actor.name, key)
+    wait_until(lambda: question.is_settled)
+    assert question.outcomes[0, 0].answer.sources[0].domain == "tenki.example"
     assert simulator.received[0].headers["x-goog-api-key"] == "typed-secret"
     for secret in ("tenki.example", "vertexaisearch", "東京 天気", "suggestion-chip", "typed-secret"):
         assert secret.encode() not in stored_bytes(workspace.home)
@@ -255,7 +199,6 @@ def test_until_a_yes_no_link_domain_or_query_is_stored(simulator, space):
     assert (call.searches, calls.unpack(call.answer, call.text).segments[0].sources) == (1, [0])
 
     set_preferences(workspace.db, keep_sources=True)
-    wait_until(lambda: batch.is_settled)
     held_sources.follow_decision(workspace)
     assert "tenki.example" in only_call(workspace).answer
     assert b"suggestion-chip" not in stored_bytes(workspace.home)

@@ -123,6 +123,40 @@ def test_a_gateways_other_lines_do_not_spoil_geminis_stream(simulator, cli, size
     assert json.loads(cli("ask", "Q", "--json").out)["text"] == "東京です"
 
 
+def test_geminis_events_keep_their_order_whoever_reads_them(simulator, cli):
+    spread = "".join(f"data: {line}\n" for line in json.dumps(body("b", finish=None), indent=1).splitlines())
+    first, last = (f"data: {json.dumps(each)}\n\n" for each in (body("a", finish=None), body("c")))
+    usage_only = 'data: {"usageMetadata": {"promptTokenCount": 7, "candidatesTokenCount": 9}}\n\n'
+    simulator.script.append(Reply(raw=[f"{first}{spread}\n{last}{usage_only}".encode()]))
+    assert json.loads(cli("ask", "Q", "--json").out)["text"] == "abc"
+    assert '"input":7' in exported(cli)
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        b'{\n "error": {\n  "code": 503,\n  "message": "Gone"\n }\n}\n',
+        b'data: {"candidates": [{"cont',
+        b"data: \xff\n\n",
+    ],
+    ids=["an error", "half an event", "not text"],
+)
+def test_a_gemini_stream_that_ends_badly_keeps_its_text_and_is_not_asked_again(simulator, cli, tail):
+    simulator.script.append(Reply(raw=[f"data: {json.dumps(body('Half', finish=None))}\n\n".encode(), tail]))
+    cli("ask", "Q", status=1)
+    assert len(simulator.received) == 1
+    assert '"Half"' in exported(cli)
+    assert spent(cli) > 0
+
+
+@pytest.mark.parametrize("candidates", ["text", [7], [{"content": 7, "finishReason": "STOP"}]])
+def test_a_gemini_event_of_the_wrong_shape_is_no_answer_and_still_counts(simulator, cli, candidates):
+    simulator.script.append(Reply(events=[{"candidates": candidates}]))
+    cli("ask", "Q", status=1)
+    assert len(simulator.received) == 1
+    assert spent(cli) > 0
+
+
 def test_a_paused_turn_that_runs_out_of_credit_says_so_and_is_charged(simulator, cli):
     simulator.script.extend(
         [Reply(events=claude("Half", "pause_turn")), refusal(400, "Your credit balance is too low.")]

@@ -14,6 +14,7 @@ from citelens.demo.simulator import Reply, fault
 from citelens.jobs import runs
 from citelens.model.monitoring import Schedule
 from citelens.store import schedules
+from citelens.store.runs import cancel_run, progress_of
 from citelens.store.tables import RUN, SCHEDULE
 from tests.faults import add_set, answers, answers_refused, exported, postgres_away, refusal, spent
 from tests.support import PROJECT, body, cited, ended, wait_until
@@ -89,7 +90,9 @@ def test_a_closing_terminal_lets_the_calls_in_flight_end(simulator, cli, process
 
 def test_a_clock_that_was_a_year_behind_starts_no_run(simulator, cli, space, monkeypatch):
     add_set(cli, 1)
-    schedule = Schedule(set_id=1, models=[MODEL], repeats=1, frequency="monthly", day=28, author="x")
+    schedule = Schedule(
+        project_id=PROJECT, set_id=1, models=[MODEL], repeats=1, frequency="monthly", day=28, author="x"
+    )
     due, now = schedules.add_schedule(space().db, schedule).next_at, clock.now()
     for reading in (now - 365 * clock.DAY, now):
         monkeypatch.setattr(clock, "now", lambda: reading)
@@ -125,7 +128,7 @@ def test_a_killed_commands_run_waits_to_be_resumed(simulator, cli, processes, sp
     ended(running)
     bought = len(simulator.received)
     worker = processes("worker")
-    wait_until(lambda: runs.progress_of(space().db, 1).run.state == "paused")
+    wait_until(lambda: progress_of(space().db, 1).run.state == "paused")
     worker.terminate()
     ended(worker)
     assert len(simulator.received) <= bought + 2  # two may have been on the wire
@@ -138,9 +141,11 @@ def test_a_killed_commands_run_waits_to_be_resumed(simulator, cli, processes, sp
 def test_a_worker_leaves_a_stale_run_and_recovers_a_schedule_from_the_future(simulator, cli, processes, space):
     add_set(cli, 3)
     database = space().db
-    runs.start_run(space(), 1, [MODEL], 1, "x")
+    runs.start_run(space(), PROJECT, 1, [MODEL], 1, "x")
     database.change(RUN.update().values(started_at=clock.now() - 3 * clock.DAY))
-    schedules.add_schedule(database, Schedule(set_id=1, models=[MODEL], repeats=1, frequency="daily", author="x"))
+    schedules.add_schedule(
+        database, Schedule(project_id=PROJECT, set_id=1, models=[MODEL], repeats=1, frequency="daily", author="x")
+    )
     database.change(SCHEDULE.update().values(next_at=clock.now() + 365 * clock.DAY))
     processes("worker")
     wait_until(lambda: schedules.enabled_schedules(database, PROJECT)[0].next_at <= clock.now() + clock.DAY)
@@ -150,8 +155,8 @@ def test_a_worker_leaves_a_stale_run_and_recovers_a_schedule_from_the_future(sim
 
 def test_a_set_has_one_running_run_whichever_way_it_starts(simulator, cli, space):
     add_set(cli, 2)
-    runs.cancel_run(space().db, cancelled := runs.start_run(space(), 1, [MODEL], 1, "x"))
-    runs.start_run(space(), 1, [MODEL], 1, "x")
+    cancel_run(space().db, cancelled := runs.start_run(space(), PROJECT, 1, [MODEL], 1, "x").id)
+    runs.start_run(space(), PROJECT, 1, [MODEL], 1, "x")
     with pytest.raises(runs.AlreadyRunningError):
         runs.resume_run(space().db, cancelled)
     assert "going already" in cli(*RUN_ONCE, status=1).err

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 
 from citelens.app.context import Context, changes
-from citelens.errors import StorageError
+from citelens.errors import NotFoundError, StorageError
 from citelens.i18n import _
 from citelens.jobs import chores, lanes, presence, runs
 from citelens.model.runs import Progress, RunState
 from citelens.store.prompts import require_set
-from citelens.store.runs import finish_if_done, pause_run, progress_of, prompts_to_ask
+from citelens.store.runs import finish_if_done, pause_run, progress_if_any, prompts_to_ask
 
 LONGEST_OUTAGE_SECONDS = 90
 _LOOK_AGAIN_SECONDS = 0.25
@@ -35,8 +35,8 @@ class Quote(Struct):
 
 
 class Ending(Struct):
-    progress: Progress | None  # None if the database was away for too long
-    outage: str | None  # and then, why
+    progress: Progress | None  # None after an outage, or if the run was deleted with its project
+    outage: str | None  # why the database could not be used, if that went on for too long
     unstored: int  # paid answers that the database never took
 
 
@@ -107,7 +107,7 @@ class _Owner:
     def see_through(self, concurrency: int) -> Ending:
         workspace, unstored = self._context.workspace, 0
         while not self._leaving.is_set():
-            with suppress(StorageError):  # `_watch` meets it too
+            with suppress(StorageError, NotFoundError):  # `_watch` meets them too
                 stretch = lanes.ask_slots(
                     workspace,
                     self._run_id,
@@ -124,7 +124,7 @@ class _Owner:
         if self._outage:
             return Ending(None, self._outage, unstored)
         chores.after_run(workspace, self._context.project.id)
-        return Ending(progress_of(workspace.db, self._run_id), None, unstored)
+        return Ending(progress_if_any(workspace.db, self._run_id), None, unstored)
 
     def _watch(self, stretch: lanes.Stretch | None) -> None:
         if stretch and self._controls.cancelling.is_set():
@@ -133,15 +133,16 @@ class _Owner:
             return
         trouble = stretch.trouble if stretch else None
         try:
-            progress = progress_of(self._context.db, self._run_id)
+            progress = progress_if_any(self._context.db, self._run_id)
         except StorageError as error:
             self._away_since = self._away_since or time.monotonic()
             trouble = time.monotonic() - self._away_since, str(error)
         else:
             self._away_since = None
-            self._controls.on_progress(progress.settled, progress.total)
+            if progress:
+                self._controls.on_progress(progress.settled, progress.total)
             # Another command may have taken the run over, and then it is that one's to finish.
-            if progress.run.state is not RunState.RUNNING or progress.run.owner != self._worker:
+            if progress is None or progress.run.state is not RunState.RUNNING or progress.run.owner != self._worker:
                 self._leaving.set()
                 return
         if trouble and trouble[0] > LONGEST_OUTAGE_SECONDS:

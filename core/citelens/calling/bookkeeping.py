@@ -15,9 +15,8 @@ from citelens.calling.estimating import Estimator
 from citelens.calling.grouping import Grouped
 from citelens.calling.outcome import Outcome
 from citelens.errors import StorageError
-from citelens.model.calls import CallDetails, CallRecord, CallStatus, Origin, Removal
+from citelens.model.calls import CallRecord, CallStatus, Origin, Removal
 from citelens.model.runs import Slot
-from citelens.model.setup import Request, Setup
 from citelens.model.units import text_id
 from citelens.pricing.estimate import assumed
 from citelens.pricing.prices import Price
@@ -28,12 +27,6 @@ from citelens.store.preferences import Preferences, read_preferences
 from citelens.store.prompts import clean_prompt, store_prompts
 from citelens.store.throttle import Pace
 from citelens.workspace import Workspace
-
-
-def stored_request(call: CallDetails) -> Request:
-    """What a stored call asked, less its images."""
-    setup = call.setup or Setup(model=call.requested_model or call.model or "", engine=call.engine)
-    return setup.asking(call.prompt or "")
 
 
 @dataclass(eq=False)

@@ -23,7 +23,6 @@ class Outcome:
     """One thread fills it in; any other may watch it, or stop it."""
 
     request: Request
-    repeat: int | None = None  # its number, from 1, among the repeats of a Playground question
     key: str = field(default_factory=calls.new_key)
     events: list[Event] = field(default_factory=list)
     on_wait: Callable[[str], None] | None = None  # told, in a sentence, why the call is held up

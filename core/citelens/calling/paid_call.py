@@ -97,11 +97,10 @@ def ask(
     author: str,
     keeps_answer: bool = True,
     reserve: int | None = None,
-    holds: bool = False,
 ) -> Outcome:
     """A call that belongs to no run."""
     books = Books(workspace, project_id=project_id, author=author, claims=None if keeps_answer else OnlyTheCost())
-    return ask_in(books, connection, outcome, reserve=reserve, holds=holds)
+    return ask_in(books, connection, outcome, reserve=reserve)
 
 
 def ask_in(

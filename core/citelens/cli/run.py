@@ -68,7 +68,9 @@ def _report(context: "Context", ending: "Ending") -> int:
         warn(_("Paid answers that could not be stored, and will be asked for again: {n}.", n=ending.unstored))
     if progress := ending.progress:
         say(progress.describe(preferences(context).currency))
-    if progress is None or progress.run.state is RunState.PAUSED:
+    if progress is None and ending.outage is None:
+        warn(_("The run was deleted with its project."))
+    elif progress is None or progress.run.state is RunState.PAUSED:
         why = progress.why_paused if progress else ending.outage
         warn(_("The run stopped early, and --resume goes on with it. {why}", why=why).strip())
     elif progress.run.state is RunState.RUNNING:

@@ -288,7 +288,7 @@ def ask_slots(
     with workspace.db.read() as connection:
         run, setups = slots.current_run(connection, run_id), setups_of(connection, [run_id])[run_id]
     if run is None:
-        raise NotFoundError(_("The run was cancelled, or its set was deleted."))
+        raise NotFoundError(_("There is no such run."))
     stretch = Stretch(
         workspace,
         run,

@@ -201,6 +201,11 @@ def progress_of(database: Database, run_id: int) -> Progress:
     return _progress(database, RUN.c.id == run_id)[0]
 
 
+def progress_if_any(database: Database, run_id: int) -> Progress | None:
+    """None once the run has been deleted."""
+    return next(iter(_progress(database, RUN.c.id == run_id)), None)
+
+
 def latest_of_set(database: Database, set_id: int) -> Progress | None:
     """The latest that was asked here, rather than imported."""
     return next(iter(_progress(database, RUN.c.set_id == set_id, _IS_MONITOR, ~RUN.c.imported, limit=1)), None)
