@@ -38,10 +38,6 @@ def every_day(workspace: Workspace) -> None:
     )
 
 
-def every_day_on_each_machine(workspace: Workspace) -> None:
-    analysis.keep_up(workspace)
-
-
 def after_run(workspace: Workspace, project_id: int) -> None:
     now = clock.now()
     analysis.analyse_soon(workspace, project_id)

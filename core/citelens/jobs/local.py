@@ -78,11 +78,6 @@ def start(job: Job[*Ids], workspace: Workspace, *ids: *Ids) -> None:
         threading.Thread(target=_hand_over, args=[key, ticket], daemon=True).start()
 
 
-def is_serving() -> bool:
-    """Whether this process stays up, as a dashboard or a worker does. A command does the work itself, or leaves it."""
-    return home is not None
-
-
 def is_running(job: Job[*Ids], workspace: Workspace, *ids: *Ids) -> bool:
     """From the moment that it is started."""
     return (job, workspace, ids) in _tickets

@@ -14,7 +14,7 @@ from functools import partial
 from citelens import clock, engines
 from citelens.calling import paid_call
 from citelens.errors import CitelensError
-from citelens.jobs import chores, lanes, local, presence
+from citelens.jobs import analysis, chores, lanes, local, presence
 from citelens.jobs.local import local_job
 from citelens.jobs.runs import start_due_runs
 from citelens.store import runs, schedules
@@ -58,7 +58,7 @@ class Worker:
         presence.beat(workspace, self.id, serves_schedules=can_ask)
         # Before it asks anything, since this pauses runs that have stood still for hours.
         presence.bury_dead(workspace, self.id)
-        self.workspace, self.can_ask = workspace, can_ask
+        self.workspace, self.can_ask, workspace.is_served = workspace, can_ask, True
         local.start(_keep_beating, workspace)
         local.start(_do_rounds, workspace)
 
@@ -217,4 +217,4 @@ def _start_minutes_chores(workspace: Workspace) -> None:
 @local_job
 def _start_days_chores(workspace: Workspace) -> None:
     _share_out(workspace, chores.every_day, clock.DAY)
-    chores.every_day_on_each_machine(workspace)
+    analysis.keep_up(workspace)  # each machine has its own snapshots

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _WORKER_DELAY_SECONDS = 4
 _RETRY_SECONDS = 30
 _FIRST_PAGE = ("citelens.ui.playground",)
-_OTHER_PAGES = ("citelens.ui.citations.page", "citelens.ui.cost.spending", "scipy.special", "pyarrow")
+_OTHER_PAGES = ("citelens.ui.citations.page", "citelens.ui.cost.page", "scipy.special", "pyarrow")
 _log = logging.getLogger(__name__)
 
 

@@ -14,16 +14,9 @@ from citelens.model.runs import OPEN_STATES, STANDING_LABELS, RunState
 from citelens.ui import components, say, url
 from citelens.ui.models import await_models
 from citelens.ui.monitors import plans, sets
+from citelens.ui.results import STANDING_COLOURS
 from citelens.ui.session import Visit, on_its_own
 
-_COLOURS = {
-    "running": "blue",
-    "paused": "orange",
-    "cancelled": "gray",
-    "finished": "green",
-    "partly_failed": "orange",
-    "failed": "red",
-}
 _SECONDS_WHILE_CHANGING = 1
 _SECONDS_WHILE_STILL = 3  # a schedule, another tab or a command may start a run at any time
 
@@ -55,7 +48,7 @@ def _run_card(visit: Visit, listed: ListedRun) -> None:
     progress, run = listed.progress, listed.progress.run
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            badge = f":{_COLOURS[progress.standing]}-badge[{_(STANDING_LABELS[progress.standing])}]"
+            badge = f":{STANDING_COLOURS[progress.standing]}-badge[{_(STANDING_LABELS[progress.standing])}]"
             st.markdown(f"**{say.plain(listed.set_name)}** {badge}", width="content")
             say.caption(f"{visit.time(run.started_at)} · {', '.join(progress.models)} · ×{run.repeats}")
             if visit.context.can_change:
