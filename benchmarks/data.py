@@ -9,8 +9,8 @@ from sqlalchemy import func, select
 
 from citelens import clock
 from citelens.analytics.findings import find
-from citelens.analytics.snapshot import Snapshot
 from citelens.demo import markets, world
+from citelens.jobs.analysis import keep_up
 from citelens.model.monitoring import TaggedPrompt
 from citelens.model.units import text_id
 from citelens.settings import load_settings
@@ -121,7 +121,7 @@ def _fill(workspace, size):
             save(connection, Scan(id=scanner.id, terms=scanner.terms))
             insert_many(connection, CALL, (*COLUMNS, *FIXED, *calls.PRICE_COLUMNS, *calls.ANSWER_COLUMNS), rows)
             insert_many(connection, FINDING, ("call_id", "scan_id", "body"), findings)
-            calls.touch(connection, ((1, at) for at in times[first : first + count]))
+            calls.touch(connection, ((PROJECT, at) for at in times[first : first + count]))
     spend = select(func.min(CALL.c.at), func.sum(CALL.c.tokens_nano + CALL.c.search_nano)).group_by(
         CALL.c.at // calls.QUARTER
     )
@@ -140,5 +140,5 @@ def workspace_of(folder, size):
     workspace = workspace_at(folder / str(size))
     if not workspace.db.value(select(func.max(CALL.c.id))):
         _fill(workspace, size)
-    Snapshot(workspace)
+    keep_up(workspace)
     return workspace

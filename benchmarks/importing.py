@@ -13,8 +13,8 @@ from random import Random
 from benchmarks.data import PROJECT, SAMPLE_PROMPTS, workspace_at
 from benchmarks.timing import seconds, table
 from citelens import clock
-from citelens.analytics.snapshot import Snapshot
 from citelens.demo import wire, world
+from citelens.jobs.analysis import keep_up
 from citelens.model.calls import CallRecord
 from citelens.transfer.importing import Importer
 from tests.support import recordings, write_lines
@@ -79,7 +79,7 @@ def _row(name, bodies, size):
         ours.append(seconds(lambda: _import(workspace, path)))
         stored = _stored(workspace.db.url.database)
         floor.append(seconds(lambda: _floor(path, *stored, empty.db.url.database)))
-    analysis = seconds(lambda: Snapshot(workspace))
+    analysis = seconds(lambda: keep_up(workspace))
     row = (
         name,
         f"{min(ours):.1f} s",

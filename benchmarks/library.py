@@ -6,10 +6,10 @@ import citelens
 from benchmarks.data import PROJECT, workspace_of
 from benchmarks.timing import by_size, ms, seconds, side_by_side
 from citelens import clock
-from citelens.analytics.snapshot import Snapshot
 from citelens.app import answers
 from citelens.app.context import open_context
 from citelens.calling import paid_call
+from citelens.jobs.analysis import current_ledger, current_snapshot
 from citelens.model.access import OPERATOR
 from citelens.model.calls import CallFilter
 from citelens.model.setup import Request
@@ -31,8 +31,9 @@ def _timings(workspace):
     found = side_by_side(
         {
             "`citelens.record`": lambda: citelens.record(RESPONSE, prompt="Q"),
-            "snapshot, after a new answer": lambda: Snapshot(workspace),
-            "snapshot, when current": lambda: Snapshot(workspace),
+            "snapshot, after a new answer": lambda: current_snapshot(workspace, PROJECT),
+            "snapshot, when current": lambda: current_snapshot(workspace, PROJECT),
+            "ledger, after a new answer": lambda: current_ledger(workspace),
             "History search, common word": lambda: answers.history_page(
                 open_context(workspace, OPERATOR, None), CallFilter("料金")
             ),
@@ -43,7 +44,10 @@ def _timings(workspace):
         rounds=3,
     )
     shutil.rmtree(workspace.home / "snapshot")
-    return found | {"snapshot, from nothing": seconds(lambda: Snapshot(workspace))}
+    return found | {
+        "snapshot, from nothing": seconds(lambda: current_snapshot(workspace, PROJECT)),
+        "ledger, from nothing": seconds(lambda: current_ledger(workspace)),
+    }
 
 
 def run(folder, sizes):

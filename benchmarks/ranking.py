@@ -5,12 +5,13 @@ from datetime import timedelta
 
 import psycopg
 
-from benchmarks.data import workspace_of
+from benchmarks.data import PROJECT, workspace_of
 from benchmarks.timing import by_size, ms, side_by_side
 from citelens import clock
 from citelens.analytics.citations import Citations
 from citelens.analytics.selection import Scope
-from citelens.analytics.snapshot import Snapshot
+from citelens.jobs.analysis import current_snapshot
+from citelens.model.access import Viewpoint
 from citelens.model.selection import Selection
 
 # What PostgreSQL is asked is the easier question: a plain count, where ours weighs each prompt the same.
@@ -20,7 +21,7 @@ COUNT = "SELECT domain, count(*) FROM citelens_benchmark WHERE at >= %s GROUP BY
 def _measure(workspace, connection):
     today = clock.day_of(clock.now(), workspace.preferences().zone)
     year = Selection(today - timedelta(364), today, ("monitor", "import"))
-    scope = Scope(Snapshot(workspace), year)
+    scope = Scope(current_snapshot(workspace, PROJECT), year, Viewpoint(PROJECT))
     connection.execute("DROP TABLE IF EXISTS citelens_benchmark")
     connection.execute("CREATE UNLOGGED TABLE citelens_benchmark (at integer, domain text)")
     rows = scope.rows("SELECT quarter, name FROM $citations WHERE cited = 1 ORDER BY quarter")
@@ -34,7 +35,9 @@ def _measure(workspace, connection):
     connection.execute("SET work_mem = '64MB'")
     found = side_by_side(
         {
-            "Citelens": lambda: Citations(Snapshot(workspace), year, "domain").ranking(25),
+            "Citelens": lambda: Citations(
+                current_snapshot(workspace, PROJECT), year, "domain", Viewpoint(PROJECT)
+            ).ranking(25),
             "PostgreSQL": lambda: connection.execute(COUNT, [first]).fetchall(),
         },
         rounds=9,

@@ -143,7 +143,7 @@ def test_a_change_rereads_only_its_own_day(either_database, space, cli, monkeypa
 
 def rot(folder):
     """Damage that leaves the size and time as they were."""
-    for path in folder.glob("*-citation*"):
+    for path in folder.rglob("*-citation*"):
         status = path.stat()
         path.write_bytes(b"\0" * status.st_size)
         os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -11,13 +11,14 @@ import pytest
 
 from citelens import clock
 from citelens.analytics.selection import Scope
-from citelens.analytics.snapshot import Snapshot
 from citelens.jobs import alerts
+from citelens.jobs.analysis import read_current, scrub_snapshots
 from citelens.jobs.retention import apply_retention
 from citelens.model.selection import Selection
 from citelens.store.alerts import recent_alerts
 from tests import naive
 from tests.support import PROJECT, cited, envelope, store
+from tests.test_citations import EVERYONE
 
 pytestmark = pytest.mark.usefixtures("keeping")
 
@@ -182,7 +183,7 @@ def test_a_sweep_at_any_moment_of_a_report_leaves_it_of_one_version(us, space, c
         nonlocal countdown
         if (countdown := countdown - 1) == 0:
             store(workspace, [answer(["us.example"], f"P{n}") for n in range(2)])
-            Snapshot(workspace).remove_old_files(grace=0)
+            scrub_snapshots(workspace)
         return query(*arguments)
 
     monkeypatch.setattr(Scope, "rows", sweep_then_query)
@@ -202,14 +203,16 @@ def test_only_a_file_that_fails_to_read_is_rebuilt(space, cli):
     want = share(cli)
 
     def files():
-        Snapshot(workspace).remove_old_files(grace=0)
-        return {path.name for path in (workspace.home / "snapshot").glob("*.parquet")}
+        scrub_snapshots(workspace)
+        return {path.name for path in (workspace.home / "snapshot").rglob("*.parquet")}
 
     before = files()
     with pytest.raises(duckdb.ConversionException):
-        Snapshot(workspace).read(lambda now: Scope(now, Selection()).rows("SELECT model::INTEGER FROM $calls"))
+        read_current(
+            workspace, PROJECT, lambda now: Scope(now, Selection(), EVERYONE).rows("SELECT model::INTEGER FROM $calls")
+        )
     assert files() == before
-    next((workspace.home / "snapshot").glob("2026-09-citation_sums-*")).write_bytes(b"PAR1")
+    next((workspace.home / "snapshot").rglob("2026-09-citation_sums-*")).write_bytes(b"PAR1")
     assert share(cli) == want
     assert {name[:7] for name in files() - before} == {"2026-09"}
 

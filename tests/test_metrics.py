@@ -11,7 +11,7 @@ from citelens import Answer, Segment, Source, clock
 from citelens.analytics.citations import Citations
 from citelens.analytics.comparison import Comparison
 from citelens.analytics.intervals import level_interval
-from citelens.analytics.snapshot import Snapshot
+from citelens.jobs.analysis import current_snapshot
 from citelens.model.monitoring import TaggedPrompt
 from citelens.model.selection import Selection, bucket_last
 from citelens.model.units import text_id
@@ -21,6 +21,7 @@ from citelens.transfer.export_format import Exported, LedgerRow
 from citelens.transfer.restoring import restore_calls
 from tests import naive
 from tests.support import PROJECT
+from tests.test_citations import EVERYONE
 
 ZONE = ZoneInfo("Asia/Kathmandu")
 FIRST = date(2026, 8, 25)
@@ -125,7 +126,7 @@ def world(either_database, space):
     answers = [make(chance) for _ in range(500)]
     with workspace.db.write() as connection:
         restore_calls(connection, PROJECT, [exported(each, chance) for each in answers], True)
-    return Snapshot(workspace), answers
+    return current_snapshot(workspace, PROJECT), answers
 
 
 # Each period holds a whole month, for which the snapshot's sums stand in, and parts of others.
@@ -150,7 +151,7 @@ def test_standings(world):
     snapshot, everything = world
     for selection in SELECTIONS:
         for by in ("brand", "domain"):
-            answers, scope = chosen(everything, selection, by), Citations(snapshot, selection, by)
+            answers, scope = chosen(everything, selection, by), Citations(snapshot, selection, by, EVERYONE)
             rows = scope.standings()
             assert scope.totals.answers == len(answers) > 0
             assert {row.name for row in rows} == (
@@ -192,7 +193,7 @@ def test_changes(world):
     snapshot, everything = world
     for selection in (each for each in SELECTIONS if each.previous()):
         for by, name in (("brand", "Acme"), ("brand", "Nobody"), ("domain", "rival.example")):
-            comparison = Comparison(Citations(snapshot, selection, by), selection.previous())
+            comparison = Comparison(Citations(snapshot, selection, by, EVERYONE), selection.previous())
             want = naive.change(
                 chosen(everything, selection.previous(), by), chosen(everything, selection, by), is_hit(by, name)
             )
@@ -216,7 +217,7 @@ def test_trends_leave_gaps_as_gaps(world):
             ("week", "domain", "blog.example"),
             ("month", "brand", "Acme"),
         ):
-            trend = Citations(snapshot, selection, by).trend([name], grain)
+            trend = Citations(snapshot, selection, by, EVERYONE).trend([name], grain)
             assert sum(point.answers for point in trend.series[name] if point) == len(chosen(everything, selection, by))
             for start, point in zip(trend.starts, trend.series[name], strict=True):
                 answers = chosen(everything, selection.within(start, bucket_last(start, grain)), by)
@@ -230,7 +231,7 @@ def test_trends_leave_gaps_as_gaps(world):
 def test_rates_by_prompt(world):
     snapshot, everything = world
     for selection in SELECTIONS:
-        found = Citations(snapshot, selection, "brand").by_prompt()
+        found = Citations(snapshot, selection, "brand", EVERYONE).by_prompt()
         want = naive.prompt_rates(chosen(everything, selection, "brand"), is_hit("brand", "Acme"))
         assert {prompt: rates.get("Acme", (0,))[0] for prompt, rates in found.items()} == pytest.approx(
             {text_id(prompt) if prompt else 0: mean(rates.values()) for prompt, rates in want.items()}

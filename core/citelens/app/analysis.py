@@ -32,6 +32,7 @@ _MOST_FRESH_STARTS = 3
 class Readiness(Struct):
     edition: Edition | None  # None while there is nothing fit to show
     is_complete: bool  # if not, the edition lacks the latest changes, and must be shown as such
+    asked_at: float  # for `progress`
     failure: str | None = None  # why the job could not bring it up to date
 
 
@@ -60,7 +61,7 @@ def _look(context: Context, subject: Subject) -> "Snapshot":
 def _prepare(context: Context, subject: Subject, seconds: float, *, waits_for_many: bool) -> Readiness:
     asked = snapshot = _look(context, subject)
     if snapshot.is_current:
-        return Readiness(_edition(subject, snapshot), is_complete=True)
+        return Readiness(_edition(subject, snapshot), is_complete=True, asked_at=asked.opened_at)
     job, deadline = _job(context, subject), time.monotonic() + seconds
     job.start()
     lacks_many = snapshot.lacks_many_calls_of(context.project.id)
@@ -69,13 +70,13 @@ def _prepare(context: Context, subject: Subject, seconds: float, *, waits_for_ma
         has_ended = job.wait(min(_SECONDS_BETWEEN_LOOKS, seconds))
         snapshot = _look(context, subject)
         if snapshot.is_complete_as_of(asked.opened_at):
-            return Readiness(_edition(subject, snapshot), is_complete=True)
+            return Readiness(_edition(subject, snapshot), is_complete=True, asked_at=asked.opened_at)
         if job.failure() or time.monotonic() >= deadline:
             break
         if has_ended:
             job.start()
     edition = _edition(subject, snapshot) if snapshot.may_be_shown and not lacks_many else None
-    return Readiness(edition, is_complete=False, failure=job.failure())
+    return Readiness(edition, is_complete=False, asked_at=asked.opened_at, failure=job.failure())
 
 
 @reads()
@@ -85,15 +86,12 @@ def prepare(context: Context, subject: Subject) -> Readiness:
 
 
 @reads()
-def progress(context: Context, subject: Subject) -> AnalysisProgress:
-    """For a page that `prepare` gave nothing to show."""
+def progress(context: Context, subject: Subject, asked_at: float) -> AnalysisProgress:
+    """For a page that is waiting for what was stored before it asked."""
     job = _job(context, subject)
     if failure := job.failure():
         return AnalysisProgress(None, is_over=False, failure=failure)
-    is_over = job.wait(0)
-    if not is_over:
-        snapshot = _look(context, subject)
-        is_over = snapshot.may_be_shown and not snapshot.lacks_many_calls_of(context.project.id)
+    is_over = job.wait(0) or _look(context, subject).is_complete_as_of(asked_at)
     is_of_others_too = subject is Subject.COST and context.is_limited
     return AnalysisProgress(None if is_of_others_too else job.fraction_done(), is_over, failure=None)
 

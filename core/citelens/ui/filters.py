@@ -43,14 +43,14 @@ def _failure(cause: str, key: str) -> None:
 
 @st.fragment(run_every=1)
 @on_its_own
-def _progress(visit: Visit, subject: Subject) -> None:
-    found = analysis.progress(visit.context, subject)
+def _progress(visit: Visit, subject: Subject, asked_at: float) -> None:
+    found = analysis.progress(visit.context, subject, asked_at)
     if found.is_over:
         st.rerun()
     if found.failure:
         _failure(found.failure, subject)
         return
-    with st.container(border=True):
+    with st.container(border=True, key=f"preparing-{subject}"):
         if found.fraction is None:
             st.markdown(f":material/hourglass_top: {_('Preparing the figures')}")
         else:
@@ -61,14 +61,17 @@ def _progress(visit: Visit, subject: Subject) -> None:
 def ready(visit: Visit, subject: Subject) -> Edition | None:
     """The edition to draw the page from. With None, progress is drawn, and the page runs again once there is one.
 
-    Figures that are on screen are never replaced unasked: if they lag, a note says so.
+    Someone who is new to the page waits for complete figures. After that, figures that lag behind a run stay where
+    they are, with a note, and are never replaced unasked.
     """
     found = analysis.prepare(visit.context, subject)
+    has_waited, st.session_state[f"waited:{subject}"] = st.session_state.get(f"waited:{subject}"), True
+    edition = found.edition if found.is_complete or has_waited else None
     # Always one element, so that what follows keeps its place, and its state in the browser.
     with st.empty():
-        if found.edition is None:
+        if edition is None:
             with st.container():
-                _progress(visit, subject)
+                _progress(visit, subject, found.asked_at)
         elif found.failure:
             with st.container():
                 _failure(found.failure, subject)
@@ -77,7 +80,7 @@ def ready(visit: Visit, subject: Subject) -> Edition | None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 say.info(_("These figures do not have the latest changes yet."))
                 st.button(_("Refresh"), key=f"{subject}:refresh", icon=":material/refresh:")
-    return found.edition
+    return edition
 
 
 def download(visit: Visit, subject: Subject, make: Callable[[Edition], T]) -> Callable[[], T]:
@@ -161,10 +164,6 @@ def filter_bar(visit: Visit, found: Facets, *, for_citations: bool, whole_worksp
         chosen["model"] or None,
         chosen.get("branded") or "auto",  # type: ignore[arg-type]
     )
-
-
-def usual_grain(selection: Selection, found: Facets, *, daily_up_to: int) -> Grain:
-    return selection.usual_grain(found, daily_up_to=daily_up_to)
 
 
 def grain_picker(default: Grain) -> Grain:

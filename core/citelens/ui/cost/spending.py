@@ -16,7 +16,7 @@ from citelens.render.pieces import NEUTRAL, PALETTE
 from citelens.ui import components, say, url
 from citelens.ui.cost import charts
 from citelens.ui.cost.page import filtered, short, show_behind, whole_csv
-from citelens.ui.filters import grain_picker, usual_grain
+from citelens.ui.filters import grain_picker
 from citelens.ui.plotting import partial_note
 from citelens.ui.session import Visit
 
@@ -189,7 +189,7 @@ def over_time(visit: Visit, unfiltered: CostQuery) -> None:
     with st.container(horizontal=True):
         prices = {"list": _("At list price"), "paid": _("After allowance")}
         at_list = visit.context.is_limited or url.segments(_("Price"), prices, "price", "list") == "list"
-        grain = grain_picker(usual_grain(query.selection, facets, daily_up_to=92))
+        grain = grain_picker(query.selection.usual_grain(facets, daily_up_to=92))
     found = cost.over_time(visit.context, query, grain)
     if not found.total.calls:
         say.info(_("No calls match this filter. Try a longer period, or fewer filters."))
