@@ -94,7 +94,7 @@ def test_two_projects_may_track_the_same_names_and_sites(either_database, space,
 
     brands.set_category(first, "c.example", "unwanted")
     brands.set_category(second, "c.example", "news")
-    assert [brands.unwanted_domains(each) for each in (first, second)] == [{"c.example"}, set()]
+    assert [brands.categories(each) for each in (first, second)] == [{"c.example": "unwanted"}, {"c.example": "news"}]
 
     monkeypatch.setenv("CITELENS_PROJECT", "Second")
     assert listed(cli)["Acme"]["exclusions"] == ["Acme Street"]

@@ -11,6 +11,7 @@ from citelens.app.opening import open_for_operator
 from citelens.model.monitoring import TaggedPrompt
 from citelens.model.units import text_id
 from citelens.readers.prompt_files import read_prompt_file
+from citelens.store.prompts import prompts_by_tag
 from tests.clients import two_projects
 
 ROWS = [
@@ -134,7 +135,7 @@ def test_an_edited_prompt_is_new_and_the_old_one_keeps_its_tags(either_database)
     set_id = prompts.add_prompts(context, "s", old).set_id
     prompts.edit_set(context, set_id, shown=old, edited=new)
     assert prompts.prompts_in(context, set_id) == new
-    assert prompts.prompts_by_tag(context) == {"t": {text_id("Old"), text_id("New")}}
+    assert prompts_by_tag(context.db, context.project.id) == {"t": {text_id("Old"), text_id("New")}}
 
 
 def test_two_projects_may_have_a_set_of_one_name_with_the_same_prompts(either_database, space, cli):
@@ -142,7 +143,7 @@ def test_two_projects_may_have_a_set_of_one_name_with_the_same_prompts(either_da
     for project in ("default", "Second"):
         Path("p.csv").write_text(f"prompt,tags\nOne,{project}\n")
         assert "Added 1" in cli("prompts", "add", "p.csv", "--set", "s", "--project", project).out
-    assert list(prompts.prompts_by_tag(second)) == ["Second"]
+    assert list(prompts_by_tag(second.db, second.project.id)) == ["Second"]
     cli("prompts", "remove", "s", "--yes")
     assert prompts.list_sets(first) == []
     assert "The sets are: –." in cli("prompts", "list", "--set", "s", status=1).err

@@ -25,11 +25,12 @@ from citelens.model.problems import Problem
 from citelens.model.runs import Run, RunKind, SlotState
 from citelens.model.setup import Request
 from citelens.model.units import Nano, text_id
+from citelens.readers.prompt_text import clean_prompt
 from citelens.store import budget, history, results, runs
 from citelens.store.calls import new_key
 from citelens.store.database import Transaction
 from citelens.store.preferences import read_preferences
-from citelens.store.prompts import clean_prompt, prompt_texts, store_prompts
+from citelens.store.prompts import prompt_texts, store_prompts
 from citelens.store.setups import setups_of
 
 MAX_REPEATS = 10

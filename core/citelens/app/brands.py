@@ -116,11 +116,6 @@ def categories(context: Context) -> dict[str, str]:
     return brands.categories(context.db, context.project.id)
 
 
-@reads()
-def unwanted_domains(context: Context) -> set[str]:
-    return brands.unwanted_domains(context.db, context.project.id)
-
-
 @changes()
 def set_category(context: Context, domain: str, name: str | None) -> None:
     """With no name, the domain loses its category."""

@@ -34,12 +34,6 @@ def list_sets(context: Context) -> list[ListedSet]:
 
 
 @reads()
-def set_names(context: Context) -> dict[int, str]:
-    """By id, with the deleted sets too, whose names stay for their past figures."""
-    return prompts.set_names(context.db, context.project.id)
-
-
-@reads()
 def find_set(context: Context, name: str) -> int:
     """Its id. A deleted set that has been run is found too."""
     return prompts.find_set(context.db, context.project.id, name)
@@ -48,12 +42,6 @@ def find_set(context: Context, name: str) -> int:
 @reads()
 def prompts_in(context: Context, set_id: int) -> list[TaggedPrompt]:
     return prompts.prompts_in(context.db, context.project.id, set_id)
-
-
-@reads()
-def prompts_by_tag(context: Context) -> dict[str, set[int]]:
-    """The ids of each tag's prompts, with those that have left their set."""
-    return prompts.prompts_by_tag(context.db, context.project.id)
 
 
 @changes()

@@ -20,11 +20,12 @@ from citelens.model.runs import Slot
 from citelens.model.units import text_id
 from citelens.pricing.estimate import assumed
 from citelens.pricing.prices import Price
+from citelens.readers.prompt_text import clean_prompt
 from citelens.store import budget, calls, live_calls
 from citelens.store.database import Transaction
 from citelens.store.ledger import cost_of
 from citelens.store.preferences import Preferences, read_preferences
-from citelens.store.prompts import clean_prompt, store_prompts
+from citelens.store.prompts import store_prompts
 from citelens.store.throttle import Pace
 from citelens.workspace import Workspace
 

@@ -10,8 +10,7 @@ from citelens.i18n import _
 from citelens.model.monitoring import MAX_SET_NAME_LENGTH, MAX_SET_SIZE, ListedSet, PromptSet, TaggedPrompt
 from citelens.model.runs import OPEN_STATES, RunState
 from citelens.model.units import text_id
-from citelens.readers.prompt_text import clean_prompt as clean_prompt
-from citelens.readers.prompt_text import merge_duplicates as merge_duplicates
+from citelens.readers.prompt_text import merge_duplicates
 from citelens.store.database import Database, insert_many, load, save, storable
 from citelens.store.tables import CALL, PROMPT, PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT
 

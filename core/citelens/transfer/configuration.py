@@ -21,6 +21,7 @@ from citelens.model.projects import MAX_NAME_LENGTH, Project
 from citelens.model.units import text_id
 from citelens.pricing.money import Currency
 from citelens.pricing.prices import Override
+from citelens.readers.prompt_text import merge_duplicates
 from citelens.store import brands, exchanged, prompts
 from citelens.store.budget import set_project_caps
 from citelens.store.database import Database, Transaction, save
@@ -271,7 +272,7 @@ def _add_to_set(database: Database, project_id: int, name: str, items: list[_Pro
     prompts.save_set(
         database, project_id, name, [TaggedPrompt(item.text, item.tags) for item in items if not item.retired]
     )
-    retired = prompts.merge_duplicates(TaggedPrompt(item.text, item.tags) for item in items if item.retired)
+    retired = merge_duplicates(TaggedPrompt(item.text, item.tags) for item in items if item.retired)
     if retired:
         with database.write() as transaction:
             exchanged.add_retired_prompts(transaction, prompts.ensure_set(transaction, project_id, name), retired)

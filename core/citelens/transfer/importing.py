@@ -21,12 +21,12 @@ from citelens.model.units import text_id
 from citelens.pricing.estimate import assumed
 from citelens.readers import files, framing
 from citelens.readers.checks import check_model
+from citelens.readers.prompt_text import clean_prompt
 from citelens.readers.saved import EXPORT_MARKER, Saved, saved_responses
 from citelens.readers.times import parse_time, read_time, stated_time
 from citelens.store import calls, fingerprints
 from citelens.store.database import storable
 from citelens.store.known_calls import KnownCalls
-from citelens.store.prompts import clean_prompt
 from citelens.transfer import configuration, export_format
 from citelens.transfer.records import Log, Record, key_of
 from citelens.transfer.storing import Writer, status_and_problem

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 from citelens.model.calls import CallRecord
 from citelens.model.runs import Run, RunState
 from citelens.model.units import text_id
+from citelens.readers.prompt_text import clean_prompt
 from citelens.store import calls, imported_runs, prompts
 from citelens.store.database import Transaction
 from citelens.store.exported_calls import add_findings
@@ -29,7 +30,7 @@ def restore_calls(
         return
     names = dict.fromkeys(line.set for line in lines if line.set)
     set_ids = {name: prompts.ensure_set(transaction, project_id, name) for name in names}
-    prompts.store_prompts(transaction, {prompts.clean_prompt(line.prompt or "") for line in lines} - {""})
+    prompts.store_prompts(transaction, {clean_prompt(line.prompt or "") for line in lines} - {""})
     pairs = [(line, _record(line, project_id, keep_gemini_sources)) for line in lines]
     for line, record in pairs:
         record.set_id, record.import_id = set_ids.get(line.set or ""), import_id
@@ -48,7 +49,7 @@ def restore_calls(
 
 
 def _record(line: Exported, project_id: int, keep_gemini_sources: bool | None) -> CallRecord:
-    prompt = prompts.clean_prompt(line.prompt or "")
+    prompt = clean_prompt(line.prompt or "")
     record = CallRecord(
         **asdict(line.call), project_id=project_id, at=line.at, prompt_id=text_id(prompt) if prompt else None
     )
