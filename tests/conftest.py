@@ -91,6 +91,18 @@ def either_database(request, monkeypatch):
 
 
 @pytest.fixture
+def move(monkeypatch, request):
+    """Changes to an empty workspace, on the same kind of database."""
+
+    def to_another():
+        monkeypatch.setenv("CITELENS_HOME", "other")
+        if "postgres" in request.node.name:
+            monkeypatch.setenv("CITELENS_DATABASE_URL", request.getfixturevalue("new_postgres")())
+
+    return to_another
+
+
+@pytest.fixture
 def space():
     """Call it once the test has made its settings."""
     return lambda: open_workspace(load_settings())

@@ -18,23 +18,12 @@ from citelens.store import brands, calls, prompts
 from citelens.store.preferences import add_override, set_preferences
 from citelens.store.schedules import add_schedule, set_time_zone
 from citelens.transfer import exporting
+from tests.stored import stored_calls
 from tests.support import PROJECT, ask, cited, envelope, store, write_lines
-from tests.test_import_once import RELEASED, imported, log, newest_calls, open_released_database, report
+from tests.test_import_once import RELEASED, imported, log, open_released_database, report
 
 pytestmark = pytest.mark.usefixtures("keeping")
 PRICE = Override("house-*", date(2026, 1, 1), input_per_million=Decimal(5))
-
-
-@pytest.fixture
-def move(monkeypatch, request):
-    """Changes to an empty workspace, on the same kind of database."""
-
-    def to_another():
-        monkeypatch.setenv("CITELENS_HOME", "other")
-        if "postgres" in request.node.name:
-            monkeypatch.setenv("CITELENS_DATABASE_URL", request.getfixturevalue("new_postgres")())
-
-    return to_another
 
 
 def brand_names(space):
@@ -170,7 +159,7 @@ def test_no_line_of_an_export_is_over_the_limit(space, cli, move, monkeypatch):
     move()
     assert imported(cli, "all.jsonl") == {"stored": 2}
     assert prompts.prompts_in(space().db, PROJECT, 1) == many
-    assert newest_calls(space, "長い")[0].text == "長い。" * 2_000
+    assert stored_calls(space(), "長い")[0].text == "長い。" * 2_000
 
 
 def test_a_damaged_line_of_an_export_costs_only_itself(either_database, space, cli, move):
@@ -190,7 +179,7 @@ def test_an_admins_export_has_everyones_figures_and_only_their_own_text(simulato
     asked = ["A secret question", "A secret question", "Is Tallyfox a secret?", "Another secret"]
     for prompt, model in zip(asked, ["gemini-3.8-flash", "gpt-5.5"] * 2, strict=True):
         ask(space(), prompt, model, author="member", system="A secret instruction")
-    private = [call for call in newest_calls(space) if call.author == "member"]
+    private = [call for call in stored_calls(space()) if call.author == "member"]
 
     def figures():
         reports = (["share"], ["share", "--by", "brand", "--include-branded"], ["share", "--by", "brand"], ["cost"])

@@ -11,8 +11,9 @@ from citelens.app.importing import import_files
 from citelens.model.access import Actor, Role
 from citelens.readers.saved_files import files_at
 from citelens.transfer import importing
+from tests.stored import stored_calls
 from tests.support import envelope, write_lines
-from tests.test_import_once import DAY, RELEASED, answer, imported, newest_calls, open_released_database, report, zipped
+from tests.test_import_once import DAY, RELEASED, answer, imported, open_released_database, report, zipped
 
 pytestmark = pytest.mark.usefixtures("keeping")
 NEXT_DAY = ("--time", "2026-12-02")
@@ -24,7 +25,7 @@ def timed(*numbers, day=15, **more):
 
 
 def stored(space):
-    found = newest_calls(space)
+    found = stored_calls(space())
     return sorted((call.at, call.prompt, call.text, call.model, call.input_tokens) for call in found)
 
 

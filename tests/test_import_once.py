@@ -10,13 +10,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as some
-from sqlalchemy import select
 
 from citelens.readers import framing
 from citelens.store.schedules import set_time_zone
-from citelens.store.tables import CALL, PROMPT
 from citelens.transfer import importing
-from tests.support import PROJECT, body, cited, envelope, stored_bytes, write_lines
+from tests.stored import stored_calls
+from tests.support import body, cited, envelope, stored_bytes, write_lines
 
 pytestmark = pytest.mark.usefixtures("keeping")
 RELEASED = Path(__file__).parent / "release_0_1"
@@ -29,13 +28,6 @@ def answer(number, **more):
 
 def log(*numbers):
     return [envelope(answer(number), f"Prompt {number}") for number in numbers]
-
-
-def newest_calls(space, words="", project_id=PROJECT):
-    """Each with its `prompt`. Deleted answers are left out."""
-    query = select(CALL, PROMPT.c.text.label("prompt")).outerjoin(PROMPT).where(CALL.c.project_id == project_id)
-    found = space().db.rows(query.order_by(CALL.c.at.desc(), CALL.c.id.desc()))
-    return [call for call in found if call.removed != "deleted" and words in f"{call.prompt} {call.text}"]
 
 
 def imported(cli, *arguments, status=0):
@@ -98,7 +90,7 @@ def test_an_edited_prompt_or_time_corrects_its_call(either_database, space, cli)
     lines[0]["prompt"], lines[2]["time"] = "Mended", "2026-11-01T00:00:00Z"
     assert imported(cli, write_lines("log.jsonl", lines)) == {"duplicates": 1, "corrected": 2}
     assert imported(cli, zipped("log.jsonl")) == {"duplicates": 3}
-    assert [call.prompt for call in newest_calls(space)] == ["Prompt 2", "Mended", "Prompt 3"]
+    assert [call.prompt for call in stored_calls(space())] == ["Prompt 2", "Mended", "Prompt 3"]
     assert json.loads(cli("report", "cost", "--to", "2026-11-30", "--json").out)["calls"] == 1
 
 
@@ -106,7 +98,7 @@ def test_bare_responses_that_are_wrapped_later_gain_their_prompt(space, cli):
     imported(cli, write_lines("bare.jsonl", [answer(1), answer(2)]), *DAY)
     assert imported(cli, write_lines("wrapped.jsonl", log(1, 2))) == {"corrected": 2}
     assert imported(cli, zipped("wrapped.jsonl")) == imported(cli, "bare.jsonl", *DAY) == {"duplicates": 2}
-    assert [call.prompt for call in newest_calls(space)] == ["Prompt 2", "Prompt 1"]
+    assert [call.prompt for call in stored_calls(space())] == ["Prompt 2", "Prompt 1"]
 
 
 def test_a_new_time_zone_does_not_make_old_lines_new(space, cli):
@@ -129,7 +121,7 @@ def test_a_record_is_stored_as_often_as_the_one_file_that_has_it_most(
     monkeypatch.setattr(importing, "_BATCH_ROWS", 4)
     for files in imports:
         imported(cli, *(write_lines(f"{name}.jsonl", log(*numbers)) for name, numbers in enumerate(files)))
-    texts = [call.text for call in newest_calls(space)]
+    texts = [call.text for call in stored_calls(space())]
     for number in range(4):
         most = max((numbers.count(number) for files in imports for numbers in files), default=0)
         assert texts.count(f"Answer {number}.") == most
@@ -254,7 +246,7 @@ def test_what_the_first_release_imported_does_not_double(released, space, cli):
     assert found == {"stored": 2, "duplicates": 9, "corrected": 1}
     assert imported(cli, zipped("unkept.jsonl")) == {"completed": 1}
     assert report(cli)["calls"] == 15
-    assert not newest_calls(space, "Deleted")
+    assert not stored_calls(space(), "Deleted")
 
 
 def test_what_the_first_release_misread_is_put_right(released, cli):

@@ -29,7 +29,6 @@ from citelens.store.tables import PROMPT
 from citelens.workspace import Workspace
 from tests.stored import as_operator, stored_calls
 from tests.support import PROJECT, ask, cited, envelope, store, stored_bytes
-from tests.test_import_once import newest_calls
 
 pytestmark = pytest.mark.usefixtures("keeping")
 RELEASED = sorted((Path(__file__).parent / "schemas").glob("*.sql"))
@@ -197,7 +196,7 @@ def test_each_released_schema_opens_whole(space, cli, path):
     domains, brands, cost = figures(cli)
     assert (domains["answers"], brands["rows"][0]["name"], brands["rows"][0]["mention_rate"]) == (2, "Acme", 0.5)
     assert (cost["calls"], cost["search_list_usd"]) == (3, 0.049)
-    (call,) = newest_calls(space, "東京")
+    (call,) = stored_calls(space(), "東京")
     assert calls.unpack(call.answer, call.text).segments[0].end == 5
     assert prompts.prompts_in(space().db, PROJECT, 1) == [TaggedPrompt("どこ？", ["地理"])]
     assert space().preferences().overrides[0].allowance == 10

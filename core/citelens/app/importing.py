@@ -11,8 +11,8 @@ from citelens.i18n import _
 from citelens.jobs.scrubbing import scrub_briefly
 from citelens.model.access import Role
 from citelens.model.answer import Answer
+from citelens.model.import_tally import ImportTally
 from citelens.model.imports import PastImport, Undone
-from citelens.model.tally import Tally
 from citelens.readers.saved import saved_response
 from citelens.readers.saved_files import SavedFile
 from citelens.store import imports
@@ -57,7 +57,7 @@ def import_files(
     model: str | None = None,
     no_time_advice: str = "",
     on_progress: Callable[[int, int], object] = lambda _read, _total: None,
-) -> Tally:
+) -> ImportTally:
     """What cannot be read is rejected, and the rest is stored. A Citelens export takes an admin.
 
     `time` and `model` apply to the records that have none, and `no_time_advice` says how to give `time`.

@@ -1,7 +1,7 @@
 """Brings a database to this release's schema, or refuses it untouched."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -41,6 +41,15 @@ def _copy_to(path: Path, connection: Connection) -> None:
         raise storage_error(error) from error
 
 
+def _give_space_back(database: Database) -> None:
+    """SQLite alters a table by copying it. If there is no room or no turn for this, later writes fill the space."""
+    with suppress(StorageError):
+        database.empty_log()
+        with database.read() as connection:
+            connection.exec_driver_sql("VACUUM")
+        database.empty_log()
+
+
 def migrate(database: Database) -> bool:
     """Whether there was anything to do."""
     revisions = known_revisions()
@@ -64,4 +73,10 @@ def migrate(database: Database) -> bool:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")
+        # SQLite does not check them while tables are altered.
+        if database.is_sqlite and (broken := connection.exec_driver_sql("PRAGMA foreign_key_check").first()):
+            message = _("The upgrade was taken back: a row of “{table}” refers to one of “{parent}” that is missing.")
+            raise StorageError(message.format(table=broken.table, parent=broken.parent))
+    if database.is_sqlite and found is not None:
+        _give_space_back(database)
     return True

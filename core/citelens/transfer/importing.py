@@ -15,8 +15,8 @@ from citelens.errors import UnreadableError
 from citelens.i18n import _
 from citelens.model.access import LOCAL_AUTHOR
 from citelens.model.calls import CallRecord, Origin
+from citelens.model.import_tally import ImportTally
 from citelens.model.imports import Import
-from citelens.model.tally import Tally
 from citelens.model.units import text_id
 from citelens.pricing.estimate import assumed
 from citelens.readers import files, framing
@@ -92,7 +92,7 @@ class Importer:
         no_time_advice: str = "",
     ) -> None:
         check_model(model)
-        self.tally = Tally()
+        self.tally = ImportTally()
         self._workspace = workspace
         self._project_id = project_id
         self._author = author
@@ -285,7 +285,7 @@ class Importer:
             writing, self._writing = self._writing, None
             self.tally.add(writing.result())
 
-    def flush(self) -> Tally:
+    def flush(self) -> ImportTally:
         self._await_writing()
         self.tally.add(self._writer.write(list(self._batch.values())))
         self._batch, self._characters = {}, 0

@@ -111,7 +111,7 @@ class Writer:
         return self.listed.id
 
     def write(self, records: Sequence[Record]) -> Counter[str]:
-        """One transaction. Counts the records by what became of them, in the words of `Tally`."""
+        """One transaction. Counts the records by what became of them, in the words of `ImportTally`."""
         if not records:
             return Counter()
         with self._database.write() as transaction:

@@ -11,9 +11,9 @@ from citelens.app.projects import list_projects
 from citelens.app.settings import told_truly
 from citelens.errors import CitelensError
 from citelens.i18n import _, ngettext
+from citelens.model.import_tally import ImportTally
 from citelens.model.imports import PastImport
 from citelens.model.projects import ProjectState
-from citelens.model.tally import Tally
 from citelens.readers.saved_files import SUFFIXES, uploaded
 from citelens.render import table as cells
 from citelens.ui import asking, components, downloads, say
@@ -22,7 +22,7 @@ from citelens.ui.session import Visit
 _LISTED_IMPORTS = 5
 
 
-def _rejections_csv(tally: Tally) -> bytes:
+def _rejections_csv(tally: ImportTally) -> bytes:
     columns = [cells.words(_("File")), cells.Column(_("Line")), cells.words(_("Reason"))]
     rows = [[cells.text(each.file), cells.number(each.line), cells.text(each.reason)] for each in tally.rejections]
     if unlisted := tally.rejected - len(rows):
@@ -30,7 +30,7 @@ def _rejections_csv(tally: Tally) -> bytes:
     return cells.Table(columns, rows).csv()
 
 
-def _show(tally: Tally) -> None:
+def _show(tally: ImportTally) -> None:
     (say.warning if tally.rejected else say.info)(" ".join([tally.describe(), *tally.notes]))
     if tally.rejected:
         columns = [cells.words(_("Reason")), cells.words(_("Where")), cells.Column(_("Rejected"))]

@@ -1,10 +1,13 @@
-"""Everything belongs to a project, every question is a run, and tables have foreign keys."""
+"""Everything belongs to a project, every question is a run, and tables have foreign keys.
+
+What was here becomes the project `default`. A call's `batch` and `options` become a run and its setup.
+"""
 
 import json
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from alembic import op
@@ -17,19 +20,27 @@ _IN_A_PROJECT = (
     "day_revision",
 )
 _NUMBERED = ("call", "run", "slot", "brand", "prompt_set", "schedule", "import_log", "alert")
-_SETUP_OPTIONS = (
-    *("system", "temperature", "thinking", "url_context", "code_execution", "time_range", "exclude_domains"),
-    *("retrieval_threshold", "max_searches"),
-)
-# By table and column: the table that it refers to, and what deleting that row does.
+# In the order of a setup's fields, with the types that their JSON may have.
+_SETUP_OPTIONS: dict[str, type | tuple[type, ...]] = {
+    "system": str,
+    "temperature": (int, float),
+    "thinking": str,
+    "url_context": bool,
+    "code_execution": bool,
+    "time_range": list,
+    "exclude_domains": list,
+    "retrieval_threshold": (int, float),
+    "max_searches": int,
+}
+# By table and column: the table that it refers to, and what deleting that row does. Parents come first.
 _REFERENCES: dict[str, dict[str, tuple[str, str | None]]] = {
+    "run": {"set_id": ("prompt_set", None)},
     "call": {
         "prompt_id": ("prompt", None),
         "set_id": ("prompt_set", None),
         "run_id": ("run", None),
         "import_id": ("import_log", None),
     },
-    "run": {"set_id": ("prompt_set", None)},
     "slot": {"run_id": ("run", "CASCADE"), "prompt_id": ("prompt", None), "call_id": ("call", "SET NULL")},
     "set_item": {"set_id": ("prompt_set", "CASCADE"), "prompt_id": ("prompt", None)},
     "schedule": {"set_id": ("prompt_set", None), "last_run_id": ("run", "SET NULL")},
@@ -53,25 +64,43 @@ _PRIMARY = {
 }
 _DROPPED = {"call": ("batch", "options"), "run": ("models",), "slot": ("model",)}
 _REQUIRED = {"run": ("key", "kind"), "slot": ("variant",), "import_log": ("number",)}
+# PostgreSQL's statistics quote sample values, which would outlive an erased answer or a deleted project.
+_UNQUOTED = {
+    "setup": ("body",),
+    "project": ("name",),
+    "brand": ("name",),
+    "category": ("domain", "name"),
+    "prompt_set": ("name",),
+}
 # SQLite's constraints have no names, so they are given the ones that PostgreSQL chose.
 _OLD_NAMES = {"uq": "%(table_name)s_%(column_0_name)s_key", "pk": "%(table_name)s_pkey"}
 _DEFERRED: dict[str, Any] = {"deferrable": True, "initially": "DEFERRED"}
+_MOST_REPEATS = 1_000
+_JOIN_RUN = 'UPDATE "call" SET run_id = :run, variant = :variant, repeat = :repeat WHERE id = :call'
 
 
 def upgrade() -> None:
-    connection = op.get_bind()
+    connection, setups = op.get_bind(), _Setups()
     _add_tables_and_columns()
-    setups = _Setups()
+    _drop_broken_references(connection)
     _give_monitor_runs_setups(connection, setups)
+    questions = _playground_questions(connection)
     op.drop_index("ix_call_batch", "call")
     op.drop_index("ix_call_at", "call")
-    questions = _playground_questions(connection)
-    _drop_broken_references(connection)
     for table in dict.fromkeys((*_IN_A_PROJECT, *_REFERENCES, "alert")):
         _tighten(table)
-    _add_indexes()
+    # PostgreSQL hides a dropped column, and lets go of its values only as each row is written. So calls change last.
+    _put_monitor_calls_in_runs(connection, setups)
     _store_questions(connection, questions, setups)
+    if connection.dialect.name == "postgresql":
+        op.execute("SET CONSTRAINTS ALL IMMEDIATE")  # a table cannot be altered while its checks are pending
+    _add_indexes()
     _add_variants(setups)
+    if connection.dialect.name == "postgresql":
+        for table, columns in _UNQUOTED.items():
+            for column in columns:
+                # Giving a column its own type again drops the statistics that it has.
+                op.execute(f"ALTER TABLE {table} ALTER {column} TYPE varchar, ALTER {column} SET STATISTICS 0")
 
 
 def _sql(connection: sa.Connection, statement: str, values: Any = None) -> sa.CursorResult[Any]:
@@ -120,20 +149,23 @@ def _hash(text: str, size: int) -> bytes:
     return blake2b(text.encode(), digest_size=size).digest()
 
 
+def _setup_body(engine: str, model: str, options: dict[str, Any]) -> str:
+    setup = {"model": model} | ({} if engine == "gemini" else {"engine": engine})
+    setup |= {name: options[name] for name, kind in _SETUP_OPTIONS.items() if isinstance(options.get(name), kind)}
+    return json.dumps(setup, ensure_ascii=False, separators=(",", ":"))
+
+
 class _Setups:
     """Gathers each run's setups."""
 
     def __init__(self) -> None:
-        self.bodies: dict[int, str] = {}
-        self.variants: list[dict[str, int]] = []
+        self.ids: dict[str, int] = {}  # by body
+        self.variants: dict[tuple[int, int], str] = {}  # bodies, by run and position
 
-    def add(self, run_id: int, position: int, engine: str, model: str, options: dict[str, Any]) -> None:
-        setup = {"model": model} | ({} if engine == "gemini" else {"engine": engine})
-        setup |= {name: options[name] for name in _SETUP_OPTIONS if name in options}
-        body = json.dumps(setup, ensure_ascii=False, separators=(",", ":"))
-        setup_id = int.from_bytes(_hash(body, 8)) >> 1 or 1
-        self.bodies[setup_id] = body
-        self.variants.append({"run_id": run_id, "position": position, "setup_id": setup_id})
+    def add(self, run_id: int, position: int, body: str) -> None:
+        if body not in self.ids:
+            self.ids[body] = int.from_bytes(_hash(body, 8)) >> 1 or 1
+        self.variants[run_id, position] = body
 
 
 def _engine_and_model(spec: str) -> tuple[str, str]:
@@ -143,68 +175,151 @@ def _engine_and_model(spec: str) -> tuple[str, str]:
     return "openai" if spec.startswith("gpt-") else "anthropic" if spec.startswith("claude-") else "gemini", spec
 
 
+def _for_each(connection: sa.Connection, statement: str, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        _sql(connection, statement, rows)
+
+
 def _give_monitor_runs_setups(connection: sa.Connection, setups: _Setups) -> None:
-    runs = sa.text("SELECT id, started_at, models FROM run").columns(models=sa.JSON)
-    for run in connection.execute(runs).all():
-        key = _hash(f"{run.id}:{run.started_at}", 12).hex()
-        _sql(connection, """UPDATE run SET kind = 'monitor', "key" = :key WHERE id = :id""", {"key": key, "id": run.id})
+    keys, places = [], []
+    for run in connection.execute(sa.text("SELECT id, started_at, models FROM run").columns(models=sa.JSON)):
+        # The same in every copy of this database, so that their exports agree on which run is which.
+        keys.append({"id": run.id, "key": _hash(f"{run.id}:{run.started_at}", 12).hex()})
         for position, spec in enumerate(run.models):
-            setups.add(run.id, position, *_engine_and_model(spec), {})
-            place = {"position": position, "run": run.id, "spec": spec}
-            _sql(connection, "UPDATE slot SET variant = :position WHERE run_id = :run AND model = :spec", place)
+            setups.add(run.id, position, _setup_body(*_engine_and_model(spec), {}))
+            places.append({"position": position, "run": run.id, "spec": spec})
+    _for_each(connection, """UPDATE run SET kind = 'monitor', "key" = :key WHERE id = :id""", keys)
+    _for_each(connection, "UPDATE slot SET variant = :position WHERE run_id = :run AND model = :spec", places)
+
+
+def _put_monitor_calls_in_runs(connection: sa.Connection, setups: _Setups) -> None:
+    """A deleted answer is in no run. Nor is one that came in an export, which did not say."""
     op.execute("""
         UPDATE "call" SET run_id = slot.run_id, variant = slot.variant, repeat = slot.repeat
         FROM slot WHERE slot.call_id = "call".id AND "call".origin = 'monitor' AND "call".prompt_id IS NOT NULL""")
+    _for_each(connection, _JOIN_RUN, list(_earlier_attempts(connection, setups)))
 
 
-def _playground_questions(connection: sa.Connection) -> dict[str, list[Any]]:
-    """The repeats of each, by the name that its URL has."""
-    questions = defaultdict(list)
+def _earlier_attempts(connection: sa.Connection, setups: _Setups) -> Iterator[dict[str, int]]:
+    """A slot named only its latest call. An earlier one is of the only run that had begun, and asked the same later."""
+    loose = _sql(
+        connection,
+        """SELECT id, "at", set_id, author, prompt_id, engine, requested_model FROM "call"
+        WHERE origin = 'monitor' AND budgeted AND run_id IS NULL AND prompt_id IS NOT NULL ORDER BY id""",
+    ).all()
+    if not loose:
+        return
+    # By what was asked, and in which run: the slots, in the order of their latest calls.
+    asked: dict[tuple[object, ...], dict[int, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    prompt_ids = {call.prompt_id for call in loose}
+    for slot in _sql(
+        connection,
+        """SELECT run_id, prompt_id, variant, repeat, attempts, call_id, set_id, author, started_at
+        FROM slot JOIN run ON run.id = slot.run_id WHERE call_id IS NOT NULL ORDER BY call_id""",
+    ):
+        if slot.prompt_id in prompt_ids:
+            setup = setups.variants[slot.run_id, slot.variant]
+            asked[slot.set_id, slot.author, slot.prompt_id, setup][slot.run_id].append(slot)
+    given: Counter[int] = Counter()  # by the slot's latest call
+    for call in loose:
+        runs = asked[call.set_id, call.author, call.prompt_id, _setup_body(call.engine, call.requested_model, {})]
+        possible = [slots for slots in runs.values() if slots[-1].call_id > call.id and slots[0].started_at <= call.at]
+        if len(possible) == 1:
+            # Repeats ask the same, so any will do; but one that counted a further attempt is the likeliest.
+            later = [slot for slot in possible[0] if slot.call_id > call.id]
+            slot = next((each for each in later if each.attempts > given[each.call_id] + 1), later[0])
+            given[slot.call_id] += 1
+            yield {"call": call.id, "run": slot.run_id, "variant": slot.variant, "repeat": slot.repeat}
+
+
+class _Asked(NamedTuple):
+    """A Playground call, with what its `options` said."""
+
+    call: Any
+    setup: str
+    repeat: int | None  # counted from 1; release 0.1 did not count
+    images: int
+
+
+def _options(call: Any) -> dict[str, Any]:
+    """An import took them from a file unchecked, and one that is damaged must not stop the upgrade."""
+    try:
+        options = json.loads(call.options or "{}")
+        json.dumps(options, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, RecursionError):
+        return {}
+    return options if isinstance(options, dict) else {}
+
+
+def _playground_questions(connection: sa.Connection) -> dict[str, list[_Asked]]:
+    """The repeats of each, by the key that its URL has. Each column of a comparison was a question of its own."""
+    questions: dict[str, list[_Asked]] = {}
+    bodies: dict[str, str] = {}  # so that a long instruction is in memory once
     for call in _sql(
         connection,
         """SELECT id, "key", batch, "at", author, engine, coalesce(requested_model, model, '') AS model, prompt_id,
-            options, status, problem, coalesce(tokens_nano, 0) + coalesce(search_nano, 0) + assumed_nano AS cost
-        FROM "call" WHERE origin = 'playground' AND prompt_id IN (SELECT id FROM prompt) ORDER BY id""",
+            options, status, problem, budgeted,
+            coalesce(tokens_nano, 0) + coalesce(search_nano, 0) + assumed_nano AS cost
+        FROM "call" WHERE origin = 'playground' AND coalesce(removed, '') <> 'deleted' ORDER BY id""",
     ):
-        questions[call.batch or call.key].append(call)
+        options = _options(call)
+        body = _setup_body(call.engine, call.model, options)
+        repeat, images = (
+            count if isinstance(count := options.get(name), int) and 0 < count <= _MOST_REPEATS else None
+            for name in ("repeat", "image_count")
+        )
+        key = call.batch or call.key
+        if key in questions and (questions[key][0].call.author, questions[key][0].setup) != (call.author, body):
+            key = call.key  # as when one repeat came in an export that withheld its instruction
+        questions.setdefault(key, []).append(_Asked(call, bodies.setdefault(body, body), repeat, images or 0))
     return questions
 
 
-def _store_questions(connection: sa.Connection, questions: dict[str, list[Any]], setups: _Setups) -> None:
-    for key, calls in questions.items():
-        options = {call.id: json.loads(call.options or "{}") for call in calls}
-        calls.sort(key=lambda call: (options[call.id].get("repeat", 0), call.id))
-        first = calls[0]
-        run_id = _sql(
-            connection,
-            """INSERT INTO run ("key", project_id, kind, repeats, image_count, concurrency, author, state, unanswered,
-                started_at, finished_at, spent_nano)
-            VALUES (:key, 1, 'question', :repeats, :images, :repeats, :author, 'finished', '{}', :first, :last, :spent)
-            RETURNING id""",
-            {
-                "key": key,
-                "repeats": len(calls),
-                "images": options[first.id].get("image_count", 0),
-                "author": first.author,
-                "first": min(call.at for call in calls),
-                "last": max(call.at for call in calls),
-                "spent": sum(call.cost for call in calls),
-            },
-        ).scalar_one()
-        setups.add(run_id, 0, first.engine, first.model, options[first.id])
-        slots = [
-            {"run": run_id, "prompt": call.prompt_id, "repeat": repeat, "call": call.id}
-            | {"state": "done" if call.status == "complete" else "failed"}
-            | {"problem": "lost" if call.status == "pending" else call.problem}
-            for repeat, call in enumerate(calls)
-        ]
-        _sql(
-            connection,
-            """INSERT INTO slot (run_id, prompt_id, variant, repeat, state, attempts, call_id, problem)
-            VALUES (:run, :prompt, 0, :repeat, :state, 1, :call, :problem)""",
-            slots,
-        )
-        _sql(connection, 'UPDATE "call" SET run_id = :run, variant = 0, repeat = :repeat WHERE id = :call', slots)
+def _repeats(question: list[_Asked]) -> list[int]:
+    """Each keeps the number that it was shown with, though one before it was deleted."""
+    numbers = [each.repeat - 1 for each in question if each.repeat]
+    return numbers if len(set(numbers)) == len(question) else list(range(len(question)))
+
+
+def _store_questions(connection: sa.Connection, questions: dict[str, list[_Asked]], setups: _Setups) -> None:
+    runs = [
+        {
+            "key": key,
+            "repeats": max(_repeats(question)) + 1,
+            "images": question[0].images,
+            "author": question[0].call.author,
+            "first": min(each.call.at for each in question),
+            "last": max(each.call.at for each in question),
+            "spent": sum(each.call.cost for each in question),
+            "imported": not any(each.call.budgeted for each in question),
+        }
+        for key, question in questions.items()
+    ]
+    _for_each(
+        connection,
+        """INSERT INTO run ("key", project_id, kind, repeats, image_count, concurrency, author, state, unanswered,
+            started_at, finished_at, spent_nano, imported)
+        VALUES (:key, 1, 'question', :repeats, :images, :repeats, :author, 'finished', '{}', :first, :last, :spent,
+            :imported)""",
+        runs,
+    )
+    slots = []
+    for run_id, key in _sql(connection, """SELECT id, "key" FROM run WHERE kind = 'question'""").all():
+        question = questions[key]
+        setups.add(run_id, 0, question[0].setup)
+        for repeat, (call, *_rest) in zip(_repeats(question), question, strict=True):
+            slots.append(
+                {"run": run_id, "prompt": call.prompt_id, "variant": 0, "repeat": repeat, "call": call.id}
+                | {"state": "done" if call.status == "complete" else "failed"}
+                | {"problem": "lost" if call.status == "pending" else call.problem}
+            )
+    _for_each(connection, _JOIN_RUN, slots)
+    _for_each(
+        connection,
+        """INSERT INTO slot (run_id, prompt_id, variant, repeat, state, attempts, call_id, problem)
+        VALUES (:run, :prompt, :variant, :repeat, :state, 1, :call, :problem)""",
+        [slot for slot in slots if slot["prompt"]],
+    )
 
 
 def _drop_broken_references(connection: sa.Connection) -> None:
@@ -261,8 +376,6 @@ def _add_indexes() -> None:
 
 
 def _add_variants(setups: _Setups) -> None:
-    if op.get_bind().dialect.name == "postgresql":
-        op.execute("SET CONSTRAINTS ALL IMMEDIATE")  # a table cannot be referred to while its checks are pending
     setup = op.create_table(
         "setup",
         sa.Column("id", sa.BigInteger(), primary_key=True, autoincrement=False),
@@ -277,8 +390,8 @@ def _add_variants(setups: _Setups) -> None:
         _reference("variant", "setup_id", "setup"),
     )
     op.create_index("ix_variant_setup", "variant", ["setup_id"])
-    if op.get_bind().dialect.name == "postgresql":
-        # The planner's statistics quote sample values, which would outlive their erasure.
-        op.execute("ALTER TABLE setup ALTER body SET STATISTICS 0")
-    op.bulk_insert(setup, [{"id": setup_id, "body": body} for setup_id, body in setups.bodies.items()])
-    op.bulk_insert(variant, setups.variants)
+    op.bulk_insert(setup, [{"id": setup_id, "body": body} for body, setup_id in setups.ids.items()])
+    places = setups.variants.items()
+    op.bulk_insert(
+        variant, [{"run_id": run, "position": at, "setup_id": setups.ids[body]} for (run, at), body in places]
+    )

@@ -38,7 +38,7 @@ class Reason:
 
 
 @dataclass
-class Tally:
+class ImportTally:
     number: int | None = None  # by which it can be undone; None if it added nothing
     stored: int = 0
     duplicates: int = 0
