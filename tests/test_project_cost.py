@@ -151,7 +151,7 @@ def test_projects_add_up_to_the_workspace_whatever_became_of_them(either_databas
     for number, each in enumerate(contexts, 1):
         calls = [envelope(searching(1000), f"Prompt {number}", f"2026-12-{number:02}T12:0{n}Z") for n in range(number)]
         store(space(), calls, each.project.id)
-    cli("projects", "archive", "Old", "--yes")
+    cli("projects", "archive", "Old")
     for each in contexts[3:]:
         projects.delete_project(contexts[0], each.project.key)
     monkeypatch.setenv("CITELENS_PROJECT", "Acme")
