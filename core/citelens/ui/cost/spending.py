@@ -13,11 +13,11 @@ from citelens.model.cost import DELETED_PROJECTS, CallGroup, CallKind, CostQuery
 from citelens.model.selection import Grain, Period
 from citelens.render import table as cells
 from citelens.render.pieces import NEUTRAL, PALETTE
+from citelens.render.selections import partial_note
 from citelens.ui import components, say, url
 from citelens.ui.cost import charts
 from citelens.ui.cost.page import filtered, short, show_behind, whole_csv
 from citelens.ui.filters import grain_picker
-from citelens.ui.plotting import partial_note
 from citelens.ui.session import Visit
 
 _SHOWN = 30
