@@ -8,11 +8,10 @@ import atexit
 import concurrent.futures.thread
 import logging
 import secrets
-import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from dbos import DBOS, SetWorkflowID, WorkflowStatus
 from filelock import FileLock
@@ -31,6 +30,8 @@ _CLOSING_SECONDS = 10
 _log = logging.getLogger(__name__)
 _launching = threading.Lock()
 _launched = threading.Event()
+_scratch = ExitStack()
+atexit.register(_scratch.close)
 
 
 @DBOS.workflow(name="local_job")
@@ -72,8 +73,7 @@ def _launch_shared(home: local.Home) -> None:
 
 
 def _launch_alone() -> None:
-    folder = tempfile.mkdtemp(prefix="citelens-jobs-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    folder = _scratch.enter_context(tempfile.TemporaryDirectory(prefix="citelens-jobs-", ignore_cleanup_errors=True))
     _configure(f"sqlite:///{folder}/queue")
     DBOS.launch()
 
@@ -142,6 +142,7 @@ def close() -> None:
         with _launching:
             _launched.clear()
             DBOS.destroy()
+            _scratch.close()
 
     closing = threading.Thread(target=destroy, daemon=True)
     closing.start()

@@ -51,15 +51,17 @@ def _run_card(visit: Visit, listed: ListedRun) -> None:
             badge = f":{STANDING_COLOURS[progress.standing]}-badge[{_(STANDING_LABELS[progress.standing])}]"
             st.markdown(f"**{say.plain(listed.set_name)}** {badge}", width="content")
             say.caption(f"{visit.time(run.started_at)} · {', '.join(progress.models)} · ×{run.repeats}")
-            if visit.context.can_change:
-                _actions(visit, listed)
-            if progress.settled:
+            with st.container(horizontal=True, vertical_alignment="center", width="content"):
+                if visit.context.can_change:
+                    _actions(visit, listed)
+                # There from the start, or its arrival would move Cancel to where Pause was.
                 st.page_link(
                     "history.py",
                     label=_("Results"),
                     icon=":material/arrow_forward:",
                     icon_position="right",
                     query_params={"run": run.key} | url.place(),
+                    disabled=not progress.settled,
                 )
         text = progress.describe(visit.preferences.currency)
         text += "".join(f" · {_(LABELS[kind])} {count:,}" for kind, count in progress.failures.most_common())
