@@ -218,8 +218,8 @@ def open_in_set(database: Database, set_id: int) -> list[Progress]:
 
 def runs_to_watch(database: Database, project_id: int) -> list[Progress]:
     """The project's latest monitor runs, and any older one that is still spending."""
-    monitors = select(RUN.c.id).where(RUN.c.project_id == project_id, _IS_MONITOR)
-    latest, running = monitors.order_by(RUN.c.id.desc()).limit(_LATEST_RUNS), monitors.where(_IS_RUNNING)
-    return _progress(
-        database, RUN.c.id.in_({run_id for query in (latest, running) for (run_id,) in database.rows(query)})
-    )
+    sets = select(PROMPT_SET.c.id).where(PROMPT_SET.c.project_id == project_id)
+    latest = select(RUN.c.id).where(RUN.c.set_id.in_(sets), _IS_MONITOR).order_by(RUN.c.id.desc()).limit(_LATEST_RUNS)
+    running = select(RUN.c.id).where(_IS_RUNNING, RUN.c.project_id == project_id, _IS_MONITOR)
+    ids = {run_id for query in (latest, running) for (run_id,) in database.rows(query)}
+    return _progress(database, RUN.c.id.in_(ids))

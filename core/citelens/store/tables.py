@@ -120,6 +120,7 @@ RUN = table(
     Run,
     UniqueConstraint("key", "project_id", name="uq_run"),
     Index("ix_run_state", "state"),
+    Index("ix_run_set", "set_id"),
     references=_in_project(set_id=refers_to("prompt_set.id")),
 )
 VARIANT = table(

@@ -11,7 +11,7 @@ from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.model.problems import LABELS, Problem
 from citelens.model.runs import OPEN_STATES, STANDING_LABELS, RunState
-from citelens.ui import components, say, url
+from citelens.ui import components, say
 from citelens.ui.models import await_models
 from citelens.ui.monitors import plans, sets
 from citelens.ui.results import STANDING_COLOURS
@@ -60,7 +60,7 @@ def _run_card(visit: Visit, listed: ListedRun) -> None:
                     label=_("Results"),
                     icon=":material/arrow_forward:",
                     icon_position="right",
-                    query_params={"run": run.key} | url.place(),
+                    query_params={"run": run.key},
                     disabled=not progress.settled,
                 )
         text = progress.describe(visit.preferences.currency)

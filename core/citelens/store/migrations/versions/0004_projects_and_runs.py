@@ -370,6 +370,7 @@ def _add_indexes() -> None:
     index("ix_call_at", "call", ["at", "project_id"])
     index("ix_call_run", "call", ["run_id", "prompt_id", "variant"], is_partial=True)
     index("ix_run_state", "run", ["state"])
+    index("ix_run_set", "run", ["set_id"])
     index("ix_set_item_prompt", "set_item", ["prompt_id"])
     index("ix_slot_prompt", "slot", ["prompt_id"])
     index("ix_slot_call", "slot", ["call_id"], is_partial=True)
