@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from citelens.app import projects
 from citelens.app.opening import open_for_upkeep
+from tests.access.world import build
 from tests.browser.driving import go, settle
 
 
@@ -92,3 +93,12 @@ def test_archiving_and_deleting_under_an_open_tab(serve, tab, cli):
     assert "Too late" not in cli("brands", "list").out
     stale.get_by_role("button", name="Continue").click()
     expect(stale.get_by_role("button", name="Add a brand")).to_be_visible()
+
+
+def test_an_answers_link_opens_in_its_own_project(keeping, space, serve, tab):
+    ours, _bobs, theirs = build(space(), with_rival=True)
+    page = tab(serve())
+    for things, named in ((theirs, ""), (ours, f"&project={theirs.project.key}")):
+        go(page, f"history?call={things.monitored_call.key}{named}")
+        expect(page.locator(".answer")).to_contain_text(things.brand.name)
+        expect(page).to_have_url(re.compile(f"project={things.project.key}"))

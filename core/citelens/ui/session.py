@@ -48,7 +48,7 @@ def choose_language() -> None:
 
 
 def _forget_place(*kept: str) -> None:
-    gate.forget_session("typed_keys", *kept)
+    gate.forget_session("typed_keys", "next_project", *kept)
     st.session_state["moving"] = True
 
 
@@ -96,13 +96,14 @@ def _asked_for() -> tuple[object, object]:
 
 def switch_project(key: str) -> None:
     """A callback. The page stays, without the last project's filters and selections."""
+    st.session_state.pop("next_project", None)
     st.session_state["project"] = key
     st.query_params.from_dict({})
 
 
 def move_to_project(key: str) -> None:
     """From the next run on; "" is the default one. It needs no callback, and keeps the URL's other parameters."""
-    st.session_state["next_project"] = key
+    st.session_state.update(next_project=key, moving=True)
 
 
 def switch_demo(on: bool) -> None:

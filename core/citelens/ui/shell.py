@@ -20,6 +20,16 @@ from citelens.ui.switcher import switcher
 _SECONDS_BETWEEN_ACCESS_CHECKS = 10
 
 
+def _project_in_url() -> str:
+    """Streamlit writes a widget's value to the URL only once a run has ended with it, so a move may take two tries."""
+    if (wanted := st.session_state.get("next_project")) is not None:
+        st.session_state["project"] = wanted
+    project = st.text_input("project", key="project", bind="query-params")
+    if st.query_params.get("project", "") == wanted:
+        del st.session_state["next_project"]
+    return project
+
+
 def frame() -> None:
     st.set_page_config(page_icon=asset("icon.svg"), layout="wide")
     st.logo(asset("logo.svg"))
@@ -31,9 +41,7 @@ def frame() -> None:
     with st.container(key="frame"):
         # Unseen. Only a widget's parameter stays in the URL from page to page, and so outlasts a reload.
         in_demo = st.checkbox("demo", key="demo", bind="query-params")
-        if "next_project" in st.session_state:
-            st.session_state["project"] = st.session_state.pop("next_project")
-        project = st.text_input("project", key="project", bind="query-params")
+        project = _project_in_url()
         # It comes from the URL, so it is quoted until it cannot end the script.
         place = {"demo": "true" if in_demo else "", "project": quote(project, safe="")}
         script += f"{asset('frame.js')} keepLinksInPlace({json.dumps(place)});"
@@ -69,7 +77,6 @@ def arrive(visit: Visit, page: StreamlitPage) -> None:
     if not st.session_state["project"] and project.id != DEFAULT_PROJECT_ID:
         # A URL with no project means the default one, so any other is written into it.
         move_to_project(project.key)
-        st.rerun()
     if st.session_state.get("moving"):
         st.session_state["moving"] = "clearing"
         _clear_the_browser()
