@@ -1,6 +1,7 @@
 """An import or export is of one project, a backup is of all, and runs come along."""
 
 import json
+import re
 from decimal import Decimal
 from pathlib import Path
 
@@ -142,26 +143,16 @@ def test_a_projects_caps_come_along_and_loosen_none(either_database, space, cli,
 
 
 def as_shown(workspace):
-    """History, and each run's results, less the ids and what only a run that is asked here has."""
+    """History and each run's results, less what says that they were imported."""
     context, shown = as_operator(workspace), []
     for run in workspace.db.load(Run, order=RUN.c.key):
         found = results.open_run(context, run.key)
-        answered = [(each.prompt, each.setup, each.image_count, each.replies) for each in found.variants or ()]
-        slots = {state: number for state, number in found.progress.states.items() if state != "waiting"}
-        facts = (run.key, run.kind, run.author, run.repeats, run.started_at, run.spent_nano, found.set_name, slots)
-        shown.append(
-            (
-                *facts,
-                found.setups,
-                answered,
-                results.table_page(context, run.key, 0).rows if run.state == "finished" else None,
-            )
-        )
-    calls = [
-        replace(call, id=0, run_id=0, import_id=0, log=0, budgeted=False, alive_until=0)
-        for call in stored_calls(workspace)
-    ]
-    return shown, calls, len(answers.history_page(context, CallFilter()).rows)
+        shown += [run.key, run.kind, run.author, run.repeats, run.started_at, run.spent_nano, found.set_name]
+        shown += [found.setups, found.variants, found.progress.settled, found.progress.failures]
+        if run.state == "finished":
+            shown.append(results.table_page(context, run.key, 0))
+    shown += [stored_calls(workspace), answers.history_page(context, CallFilter())]
+    return re.sub(r"\b(id|run_id|import_id|log|budgeted|alive_until)=\w+", "", repr(shown)).split(", ")
 
 
 def test_runs_look_the_same_after_a_round_trip_and_never_run(simulator, either_database, space, cli, move, monkeypatch):
