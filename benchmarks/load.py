@@ -8,11 +8,12 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
-from benchmarks.data import workspace_of
+from benchmarks.data import PROJECT, workspace_of
 from benchmarks.painting import chromium, open_tab, paint
 from benchmarks.timing import memory_mb, ms, table
 from citelens.demo.simulator import Simulator
 from citelens.jobs import runs
+from citelens.store.runs import progress_of
 from tests.browser.driving import Dashboard, go, settle
 from tests.support import wait_until
 
@@ -34,9 +35,9 @@ def _link(page, turn):
 
 
 def _start_run(workspace):
-    run_id = runs.start_run(workspace, 1, ["gemini-3.8-flash"], 10, "local")
-    wait_until(lambda: runs.progress_of(workspace.db, run_id).settled)
-    return lambda: runs.progress_of(workspace.db, run_id)
+    run = runs.start_run(workspace, PROJECT, 1, ["gemini-3.8-flash"], 10, "local")
+    wait_until(lambda: progress_of(workspace.db, run.id).settled)
+    return lambda: progress_of(workspace.db, run.id)
 
 
 def _one_user(workspace, page):
