@@ -69,7 +69,7 @@ def settle(page):
     page.wait_for_function(
         """() => {
             const busy = document.querySelector("[data-test-script-state]").dataset.testScriptState !== "notRunning"
-                || document.querySelector("[data-testid=stSkeleton]");
+                || document.querySelector("[data-testid=stSkeleton], [class*=st-key-preparing-]");
             if (busy || !window.quietSince) window.quietSince = performance.now();
             const done = performance.now() - window.quietSince > 350;
             if (done) window.quietSince = 0;
