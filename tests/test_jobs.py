@@ -276,3 +276,13 @@ def test_a_worker_outlasts_an_outage_and_can_be_stopped_in_one(simulator, new_po
         worker.terminate()
         status, output = ended(worker, 60)
     assert (status, "Traceback" in output) == (0, False), output
+
+
+def test_a_queue_that_takes_no_more_rows_fails_a_job_in_plain_words(space, caplog):
+    workspace = space()
+    with serving(serves=False), closing(sqlite3.connect(f"{workspace.db.url.database}.queue", timeout=30)) as queue:
+        queue.execute("CREATE TRIGGER full BEFORE INSERT ON workflow_status BEGIN SELECT RAISE(ABORT, 'full'); END")
+        local.start(chores.every_day, workspace)
+        assert local.wait(chores.every_day, workspace, seconds=60)
+        assert "The database cannot be used (full)" in local.last_error(chores.every_day, workspace)
+    assert "Traceback" not in caplog.text

@@ -10,14 +10,15 @@ import logging
 import secrets
 import tempfile
 import threading
-from collections.abc import Callable, Collection
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from dbos import DBOS, SetWorkflowID, WorkflowStatus
 from filelock import FileLock
 
 from citelens import clock, engines
 from citelens.jobs import local
+from citelens.store.database import storage_error
 
 RUNS, CHORES = "runs", "chores"  # the queues; only a process with a key takes from the first
 _POLLING_SECONDS = {RUNS: 0.25, CHORES: 1.0}
@@ -42,6 +43,17 @@ def _local_job(ticket: int, _name: str, _ids: tuple[object, ...]) -> None:
 @DBOS.workflow(name="shared_job")
 def _shared_job(name: str, ids: tuple[object, ...]) -> None:
     local.attempt(lambda: local.do_shared(name, ids))
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """DBOS lets some of its driver's errors through, as when a disk is full."""
+    try:
+        yield
+    except Exception as error:
+        if cause := getattr(error, "orig", None):
+            raise storage_error(cause) from error
+        raise
 
 
 def _configure(url: str) -> None:
@@ -100,12 +112,14 @@ def _launch() -> None:
         _launched.set()
 
 
+@_plain_errors()
 def start_here(ticket: int, name: str, ids: tuple[object, ...]) -> None:
     """Call it on a daemon thread. DBOS's threads take after it, and so cannot keep a process from exiting."""
     _launch()
     DBOS.start_workflow(_local_job, ticket, name, ids)
 
 
+@_plain_errors()
 def enqueue(queue: str, job: Callable[..., object], *ids: int, once_as: str | None = None) -> None:
     """For any one process to run. Of all that are enqueued within an hour with the same `once_as`, one runs."""
     with SetWorkflowID(once_as or f"{queue}-{secrets.token_hex(8)}"):
@@ -122,6 +136,7 @@ def _is_of_no_use(workflow: WorkflowStatus, living: Collection[str]) -> bool:
     return not is_kept or abs(clock.now() - (workflow.created_at or 0)) > clock.HOUR
 
 
+@_plain_errors()
 def sweep(living: Callable[[], Collection[str]]) -> None:
     """Deletes the workflows that have ended, and those of dead processes."""
     # Listed first: a process that starts in between must not look dead.

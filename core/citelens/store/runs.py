@@ -147,7 +147,13 @@ def cancel_run(database: Database, run_id: int) -> None:
 
 
 def reopen(transaction: Connection, run_id: int, *, owner: str | None, concurrency: int) -> None:
-    fresh = {"state": RunState.RUNNING, "reason": None, "detail": None, "finished_at": None, "unanswered": {}}
+    fresh: dict[str, object] = {
+        "state": RunState.RUNNING,
+        "reason": None,
+        "detail": None,
+        "finished_at": None,
+        "unanswered": {},
+    }
     this = RUN.update().where(RUN.c.id == run_id)
     transaction.execute(this.values(**fresh, owner=owner, concurrency=concurrency, active_at=clock.now()))
 
@@ -178,7 +184,7 @@ def finish_if_done(database: Database, run_id: int) -> bool:
 
 def _progress(database: Database, *where: ColumnElement[bool], limit: int | None = None) -> list[Progress]:
     """Newest first."""
-    grouped = SLOT.c["run_id", "state", "problem"]
+    grouped = SLOT.c.run_id, SLOT.c.state, SLOT.c.problem
     with database.read() as connection:
         runs = load(connection, Run, *where, order=RUN.c.id.desc(), limit=limit)
         setups = setups_of(connection, [run.id for run in runs])

@@ -46,10 +46,11 @@ async def _load(modules: tuple[str, ...], stopping: asyncio.Event) -> None:
 
 async def _start(stopping: asyncio.Event) -> "Service | None":
     """Each step blocks, and DBOS cannot be launched from the server's loop, so each is awaited on a thread."""
-    service = None
+    service: Service | None = None
     while not stopping.is_set():
         try:
-            service = service or await asyncio.to_thread(_make_service)
+            if service is None:
+                service = await asyncio.to_thread(_make_service)
             await asyncio.to_thread(service.open)
             await _load(_FIRST_PAGE, stopping)
             if not await _is_set_within(stopping, _WORKER_DELAY_SECONDS):
