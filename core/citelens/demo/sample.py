@@ -58,7 +58,7 @@ _PREFER_OFFICIAL = "Prefer official sources, such as the tax office. Avoid forum
 _OFFICIAL_LIFT = {"tax-office.example": 1.0, "founders-forum.example": -1.0, "coupon-farm.example": -1.0}
 
 _COFFEE_SETS = {"Coffee lovers": markets.COFFEE_PROMPTS}
-_COFFEE_WEEKS, _COFFEE_REPEATS = 5, 3
+_COFFEE_WEEKS, _COFFEE_REPEATS = 7, 3
 
 
 class _Asker:
