@@ -286,3 +286,8 @@ def test_a_queue_that_takes_no_more_rows_fails_a_job_in_plain_words(space, caplo
         assert local.wait(chores.every_day, workspace, seconds=60)
         assert "The database cannot be used (full)" in local.last_error(chores.every_day, workspace)
     assert "Traceback" not in caplog.text
+
+
+def test_nothing_heavy_loads_before_there_is_work():
+    code = "import sys, citelens.app.serving, citelens.app.runs; print({'dbos', 'duckdb'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "set()"

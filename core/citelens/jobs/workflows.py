@@ -21,7 +21,7 @@ from citelens.jobs import local
 from citelens.store.database import storage_error
 
 RUNS, CHORES = "runs", "chores"  # the queues; only a process with a key takes from the first
-_POLLING_SECONDS = {RUNS: 0.25, CHORES: 1.0}
+_POLLING_SECONDS = {RUNS: 0.5, CHORES: 2.0}
 _NAME = "citelens"
 _NAME_OF_OLD_COMMANDS = "citelens-command"
 # Pinned, so that an upgrade does not strand queued work. Raise it if a workflow's arguments change.
