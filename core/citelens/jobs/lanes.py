@@ -157,17 +157,19 @@ class Stretch:
                 with self._workspace.db.read() as connection:
                     if slots.is_open_to(connection, self._run.id, self._worker):
                         waiting = slots.waiting_slots(connection, self._run.id, _READ_AHEAD + len(self._taken))
+                        # Retries go last, or a short outage would use up all the attempts of the first few slots.
+                        waiting.sort(key=lambda each: each[0].attempts)
                         self._ahead.extend(each for each in waiting if each[0].id not in self._taken)
                 if not self._ahead:
                     return None
             self._taken.add(self._ahead[0][0].id)
             return self._ahead.popleft()
 
-    def _give_back(self, slot: Slot, *, may_wait: bool) -> None:
+    def _give_back(self, slot: Slot, *, was_sent: bool) -> None:
         with self._taking:
             self._taken.discard(slot.id)
-            if may_wait:
-                self._ahead.clear()  # so that it is asked before later ones, and a stopped run is noticed
+            if not was_sent:
+                self._ahead.clear()  # the run has stopped, or another worker is at these slots
 
     def _lane(self, first: tuple[Slot, str]) -> None:
         work: tuple[Slot, str] | None = first
@@ -226,7 +228,7 @@ class Stretch:
             # Its text may quote a prompt.
             _log.warning("A call could not be recorded (%s), so its run is paused.", type(error).__name__)
             self._give_up(slot, pauses=True)
-        self._give_back(slot, may_wait=outcome.problem is not None or outcome.answer is None)
+        self._give_back(slot, was_sent=outcome.ended_at is not None)
 
     def _call_or_find_why_not(self, slot: Slot, outcome: Outcome) -> str | None:
         """The reason to pause, if there is one."""

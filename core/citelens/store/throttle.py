@@ -2,7 +2,7 @@
 
 import math
 import time
-from typing import Any
+from collections.abc import Sequence
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -17,7 +17,7 @@ _STORED = select(*THROTTLE.c["next_turn", "held_until"]).where(THROTTLE.c.connec
 
 def _read(connection: Connection, name: str) -> tuple[int, int]:
     """(the next turn, the end of a hold). A time further off than any wait was set by a wrong clock, and is dropped."""
-    stored: Any = connection.execute(_STORED, {"name": name}).first() or (0, 0)
+    stored: Sequence[int] = connection.execute(_STORED, {"name": name}).first() or (0, 0)
     latest = clock.now() + (LONGEST_HOLD_SECONDS + 5) * clock.SECOND
     next_turn, held_until = (at if at <= latest else 0 for at in stored)
     return next_turn, held_until
