@@ -25,7 +25,7 @@ from citelens.model.runs import RunState, SlotState
 from citelens.store import brands, calls, prompts
 from citelens.store.preferences import set_preferences
 from citelens.store.runs import get_run
-from citelens.store.tables import CALL, SLOT
+from citelens.store.tables import CALL, RUN, SLOT
 
 FLOORS = Path(__file__).parent / "floors"
 ROUNDS = 3
@@ -99,7 +99,7 @@ def _by_command(home, size, at_once):
 
 
 def _by_worker(home, size, at_once):
-    """From queuing the run to its finish. The worker is up already, and has made no call yet."""
+    """The worker is up already, but has made no call yet. The wait until it notices the run is left out."""
     workspace = _copy_of(home)
 
     def wait_until(condition):
@@ -118,11 +118,12 @@ def _by_worker(home, size, at_once):
             wait_until(lambda: presence.is_served(workspace))
             set_id = prompts.find_set(workspace.db, PROJECT, "set")
             queued = runs.start_run(workspace, PROJECT, set_id, [workspace.settings.model], 1, "x", concurrency=at_once)
-            wall = seconds(lambda: wait_until(lambda: has_finished(queued)))
+            wait_until(lambda: has_finished(queued))
         finally:
             worker.terminate()
     _check_answered(workspace, size)
-    return wall, None
+    span = select(func.max(RUN.c.finished_at) - func.min(CALL.c.at)).join_from(CALL, RUN)
+    return workspace.db.value(span) / clock.SECOND, None
 
 
 def _measure(size, at_once):
@@ -133,7 +134,7 @@ def _measure(size, at_once):
         found["bare pool"].append(_bare(size, at_once))
         found["`citelens run`"].append(_by_command(new, size, at_once))
         found["`citelens run`, with earlier weeks to compare"].append(_by_command(monitored, size, at_once))
-        found["a running `citelens worker`"].append(_by_worker(new, size, at_once))
+        found["a running `citelens worker`, from its first call"].append(_by_worker(new, size, at_once))
     return found
 
 

@@ -73,6 +73,7 @@ class Stretch:
         self._workspace, self._run, self._setups, self._worker = workspace, run, setups, worker
         self._stopping, self._shared, self._question, self._holds = stopping, shared, question, holds
         is_monitor = run.kind is RunKind.MONITOR
+        assert is_monitor == (question is None), "only the process that was asked has a question's keys and images"
         self._claims = (
             MonitorClaims(workspace, run.id, worker, setups)
             if is_monitor
