@@ -180,19 +180,19 @@ class Snapshot:
         ]
 
     @property
-    def _is_whole(self) -> bool:
+    def is_whole(self) -> bool:
         """Every file that the last refresh left is there, and is for today's brands."""
         is_intact = EMPTY_MONTH in self.sound_months and len(self.sound_months) == len(self.manifest.months)
         return is_intact and not self.months_with_old_brands
 
     @property
     def is_current(self) -> bool:
-        return self._is_whole and not self.stale_days
+        return self.is_whole and not self.stale_days
 
     @property
     def may_be_shown(self) -> bool:
         """It is current, or is true of an earlier moment and holds nothing that has since been erased."""
-        return self.is_current or (self._is_whole and self.manifest.erasure_mark == self.erasure_mark)
+        return self.is_current or (self.is_whole and self.manifest.erasure_mark == self.erasure_mark)
 
     def is_complete_as_of(self, moment: float) -> bool:
         """While a run keeps adding answers no snapshot is current for long, but one can have all that came before."""

@@ -4,8 +4,10 @@ Wherever a project's id may be None, None is the ledger; see `analytics.snapshot
 need, so that a command that only stores something stays quick.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import date
 from typing import TYPE_CHECKING, TypeVar
 
@@ -23,7 +25,12 @@ T = TypeVar("T")
 OnProgress = Callable[[int, int], None]  # is told how much is done, and of how much
 _WHOLE = 1_000
 _FINDINGS_PART = 0.8  # of the time that it takes to bring new answers into a snapshot
+_MOST_TRIES = 10
 _LEDGER = 0  # stands for None among a job's ids
+_SWITCH_SECONDS = 0.0002
+
+_at_work: list[float] = []  # for each job, the switch interval from before it
+_at_work_lock = threading.Lock()
 
 
 class _ClosingError(Exception):
@@ -67,7 +74,7 @@ def _refresh(old: "Snapshot", meter: _Meter) -> None:
             # Findings that were replaced have made their days stale.
             old = Snapshot(old.workspace, old.project_id)
             if old.brand_rules != first.brand_rules:
-                return _refresh(old, meter)
+                return
 
     steps = sum(map(len, old.stale_days.values())) + len({*old.stale_days, *old.months_with_old_brands})
     done = 0
@@ -85,29 +92,30 @@ def _refresh(old: "Snapshot", meter: _Meter) -> None:
         step()
 
     refreshing.refresh(old, before_day, step)
-    return None
 
 
 def _current(workspace: Workspace, project_id: int | None, on_progress: OnProgress | None) -> "Snapshot":
     from citelens.analytics import refreshing
-    from citelens.analytics.snapshot import Snapshot
+    from citelens.analytics.snapshot import Snapshot, gone
 
     asked = snapshot = Snapshot(workspace, project_id)
     if snapshot.is_current:
         return snapshot
     with refreshing.writing(snapshot.folder):
-        # Whoever held the lock may have done the work. After a refresh, only an erasure or a brand edit means another.
-        snapshot, since = Snapshot(workspace, project_id), asked.opened_at
-        while not snapshot.is_complete_as_of(since):
-            meter, since = _Meter(snapshot, on_progress), 0
+        snapshot = Snapshot(workspace, project_id)
+        if snapshot.is_complete_as_of(asked.opened_at):
+            return snapshot  # whoever held the lock has done the work
+        _remove_older_formats(workspace)
+        # It takes another try only if a brand was edited, or a file lost, during the last.
+        for _try in range(_MOST_TRIES):
+            meter = _Meter(snapshot, on_progress)
             try:
                 _refresh(snapshot, meter)
             finally:
                 meter.path.unlink(missing_ok=True)
-            snapshot = Snapshot(workspace, project_id)
-            if snapshot.may_be_shown:
-                break
-    return snapshot
+            if (snapshot := Snapshot(workspace, project_id)).is_whole:
+                return snapshot
+    raise gone()
 
 
 def current_snapshot(workspace: Workspace, project_id: int, on_progress: OnProgress | None = None) -> "Snapshot":
@@ -152,13 +160,26 @@ def snapshot_of(workspace: Workspace, project_id: int, edition: Edition) -> "Sna
 # In the background
 
 
+@contextmanager
+def _giving_way() -> Iterator[None]:
+    """After each row that it reads, a page waits for Python to interrupt a busy thread; by default, for 5 ms."""
+    with _at_work_lock:
+        _at_work.append(sys.getswitchinterval())
+        sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        with _at_work_lock:
+            sys.setswitchinterval(_at_work.pop())
+
+
 @local.local_job
 def analyse(workspace: Workspace, project_or_ledger: int) -> None:
     def stop_if_closing(_done: int, _total: int) -> None:
         if local.stopping.is_set():
             raise _ClosingError
 
-    with suppress(_ClosingError):
+    with suppress(_ClosingError), _giving_way():
         _current(workspace, project_or_ledger or None, stop_if_closing)
 
 
@@ -220,7 +241,6 @@ def keep_up(workspace: Workspace) -> None:
     for project_id in (None, *_living(workspace)):
         with refreshing.writing(folder := _current(workspace, project_id, None).folder):
             refreshing.remove_old_files(folder, refreshing.GRACE_SECONDS)
-    _remove_older_formats(workspace)
 
 
 def _remove_older_formats(workspace: Workspace) -> None:
