@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, false, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from citelens.model.access import Viewpoint
 from citelens.model.calls import CallRecord, Removal
@@ -29,31 +29,26 @@ class CallToExport(NamedTuple):
     setups: dict[int, Setup]  # the run's, by variant
 
 
-def _included(viewpoint: Viewpoint, with_private: bool) -> ColumnElement[bool]:
-    return CALL.c.project_id == viewpoint.project_id if with_private else visible(viewpoint)
-
-
-def count_calls(connection: Connection, viewpoint: Viewpoint, *, with_private: bool) -> int:
-    return connection.scalar(select(func.count()).select_from(CALL).where(_included(viewpoint, with_private))) or 0
-
-
-def calls_to_export(connection: Connection, viewpoint: Viewpoint, *, with_private: bool) -> Iterator[CallToExport]:
+def ids_to_export(connection: Connection, viewpoint: Viewpoint, *, with_private: bool) -> list[int]:
     """In the order of storing."""
-    is_private = ~visible(viewpoint) if with_private else false()
+    included = CALL.c.project_id == viewpoint.project_id if with_private else visible(viewpoint)
+    return sorted(connection.scalars(select(CALL.c.id).where(included)))
+
+
+def calls_to_export(connection: Connection, viewpoint: Viewpoint, ids: Sequence[int]) -> Iterator[CallToExport]:
+    is_private = ~visible(viewpoint)
     has_findings = (FINDING.c.call_id == CALL.c.id) & ((CALL.c.removed == Removal.ERASED) | is_private)
     query = (
         select(CALL, PROMPT.c.text, is_private.label("is_private"), FINDING.c.body, FINDING.c.scan_id)
         .outerjoin(PROMPT, PROMPT.c.id == CALL.c.prompt_id)
         .outerjoin(FINDING, has_findings)
-        .where(_included(viewpoint, with_private))
         .order_by(CALL.c.id)
-        .limit(_ROWS_A_QUERY)
     )
     sets = select(PROMPT_SET).where(PROMPT_SET.c.project_id == viewpoint.project_id)
     set_names = {row.id: row.name for row in connection.execute(sets)}
     scans = {row.id: sorted(row.terms) for row in connection.execute(select(SCAN))}
-    last_id = 0
-    while rows := connection.execute(query.where(CALL.c.id > last_id)).all():
+    for start in range(0, len(ids), _ROWS_A_QUERY):
+        rows = connection.execute(query.where(CALL.c.id.in_(ids[start : start + _ROWS_A_QUERY]))).all()
         records = [CallRecord(**dict(zip(CallRecord.__struct_fields__, row, strict=False))) for row in rows]
         run_ids = {call.run_id for call in records if call.run_id}
         runs = {run.id: run for run in load(connection, Run, RUN.c.id.in_(run_ids))}
@@ -64,7 +59,6 @@ def calls_to_export(connection: Connection, viewpoint: Viewpoint, *, with_privat
             yield CallToExport(
                 call, prompt, bool(is_withheld), findings, scans.get(scan_id), set_names.get(call.set_id), *in_run
             )
-        last_id = records[-1].id
 
 
 def _private(viewpoint: Viewpoint) -> ColumnElement[bool]:

@@ -44,7 +44,8 @@ class KnownCalls:
     def __init__(self, connection: Connection, project_id: int) -> None:
         self._connection = connection
         self._project_id = project_id
-        self._in_project = CALL.c.project_id == project_id
+        # Until it has statistics, PostgreSQL takes a project to be small, and would read all of it for each batch.
+        self._in_project = CALL.c.project_id + 0 == project_id
 
     def _fetch(self, column: Any, values: Sequence[object], *where: ColumnElement[bool]) -> Iterator[KnownCall]:
         for start in range(0, len(values), _CHUNK):
@@ -59,7 +60,7 @@ class KnownCalls:
         return self._connection.scalar(select(func.count()).where(self._in_project, *where)) or 0
 
     def has_any(self) -> bool:
-        return self._any()
+        return bool(self._connection.scalar(select(exists().where(CALL.c.project_id == self._project_id))))
 
     def has_fingerprints(self) -> bool:
         return self._any(CALL.c.fingerprint.is_not(None))

@@ -12,7 +12,7 @@ from citelens.model.runs import RunState
 from citelens.model.setup import Setup
 from citelens.store import calls
 from citelens.store.database import Database
-from citelens.store.exported_calls import CallToExport, calls_to_export, count_calls
+from citelens.store.exported_calls import CallToExport, calls_to_export, ids_to_export
 from citelens.transfer import configuration
 from citelens.transfer.export_format import ExportedRun, LedgerRow, lines_of
 from citelens.transfer.withholding import Withholder
@@ -31,9 +31,9 @@ def export_lines(
         if not with_workspace_money:
             described = configuration.without_workspace_money(described)
         configuration.note_exported(database, viewpoint.project_id, described)
-        total = count_calls(connection, viewpoint, with_private=withholds_private)
-        yield from lines_of(workspace=described, calls=total)
-        for found in calls_to_export(connection, viewpoint, with_private=withholds_private):
+        ids = ids_to_export(connection, viewpoint, with_private=withholds_private)
+        yield from lines_of(workspace=described, calls=len(ids))
+        for found in calls_to_export(connection, viewpoint, ids):
             yield from lines_of(
                 time=clock.to_datetime(found.call.at),
                 set=found.set_name,
