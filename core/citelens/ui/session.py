@@ -47,11 +47,6 @@ def choose_language() -> None:
     language.set(next((code for code in wishes if code in LANGUAGES), "en"))
 
 
-def _forget_place(*kept: str) -> None:
-    gate.forget_session("typed_keys", "next_project", *kept)
-    st.session_state["moving"] = True
-
-
 def _open(actor: Actor) -> Context:
     """Stops the page if the URL's project is not the visitor's to see."""
     settings, key = server_settings(), st.session_state.get("project", st.query_params.get("project")) or None
@@ -60,11 +55,13 @@ def _open(actor: Actor) -> Context:
         with st.spinner(_("Preparing the sample workspace…")) if demo else nullcontext():
             context = open_for_visitor(settings, actor, key, demo=demo)
     except NotFoundError as error:
-        _forget_place()
+        gate.forget_session("typed_keys")
+        st.session_state["moving"] = True
         gate.refuse(str(error), ("leave_project", _("Continue"), lambda: switch_project("")) if key else None)
     # Nothing may cross between projects, or between the sample and the real workspace, whether by a button or by Back.
     if _place(st.session_state.get("context", context)) != _place(context):
-        _forget_place("done")  # which says that the last project was deleted
+        gate.forget_session("typed_keys", "done")  # the message may be that the last project was deleted
+        move_to_project(key or "")
     return context
 
 
@@ -95,14 +92,13 @@ def _asked_for() -> tuple[object, object]:
 
 
 def switch_project(key: str) -> None:
-    """A callback. The page stays, without the last project's filters and selections."""
-    st.session_state.pop("next_project", None)
-    st.session_state["project"] = key
+    """The page stays, without the last project's filters and selections."""
+    move_to_project(key)
     st.query_params.from_dict({})
 
 
 def move_to_project(key: str) -> None:
-    """From the next run on; "" is the default one. It needs no callback, and keeps the URL's other parameters."""
+    """From the next run on; "" is the default one. The URL's other parameters stay."""
     st.session_state.update(next_project=key, moving=True)
 
 

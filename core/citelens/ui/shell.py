@@ -21,11 +21,14 @@ _SECONDS_BETWEEN_ACCESS_CHECKS = 10
 
 
 def _project_in_url() -> str:
-    """Streamlit writes a widget's value to the URL only once a run has ended with it, so a move may take two tries."""
+    """A move is repeated until it is over.
+
+    Streamlit writes no value to the URL on a tab's first run, and a slow browser may send the old one back meanwhile.
+    """
     if (wanted := st.session_state.get("next_project")) is not None:
         st.session_state["project"] = wanted
     project = st.text_input("project", key="project", bind="query-params")
-    if st.query_params.get("project", "") == wanted:
+    if st.query_params.get("project", "") == wanted and "moving" not in st.session_state:
         del st.session_state["next_project"]
     return project
 
