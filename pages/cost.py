@@ -15,11 +15,12 @@ with st.container(horizontal=True, horizontal_alignment="distribute", vertical_a
     covers = page.choose_coverage(visit)
 
 with filters.one_version():
-    # While the figures are being prepared, this shows their progress, and only the last tab has anything to show.
+    # One element, whether it holds progress or figures, so that what is typed below it stays when they arrive.
     with st.container():
         edition = filters.ready(visit, Subject.COST)
-        query = edition and CostQuery(edition, whole_workspace=covers.whole_workspace)
-        if month := query and cost.this_month(visit.context, query):
+        query = CostQuery(edition, whole_workspace=covers.whole_workspace) if edition else None
+        month = cost.this_month(visit.context, query) if query else None
+        if month:
             outlook.headline(visit, month, covers)
 
     def budget_and_prices() -> None:
@@ -27,13 +28,13 @@ with filters.one_version():
         prices.price_list(visit, covers, edition)
 
     tabs: dict[str, tuple[str, Callable[[], object]]] = {
-        "spend": (_("Spend"), lambda: query and spending.over_time(visit, query)),
-        "outlook": (_("Forecast"), lambda: month and outlook.outlook(visit, month, covers)),
+        "spend": (_("Spend"), lambda: spending.over_time(visit, query) if query else None),
+        "outlook": (_("Forecast"), lambda: outlook.outlook(visit, month, covers) if month else None),
     }
     if not covers.whole_workspace:
         tabs |= {
-            "searches": (_("Searches"), lambda: query and searches.searches(visit, query)),
-            "reliability": (_("Reliability"), lambda: query and reliability.reliability(visit, query)),
-            "planner": (_("Planner"), lambda: query and planner.plan(visit, query)),
+            "searches": (_("Searches"), lambda: searches.searches(visit, query) if query else None),
+            "reliability": (_("Reliability"), lambda: reliability.reliability(visit, query) if query else None),
+            "planner": (_("Planner"), lambda: planner.plan(visit, query) if query else None),
         }
     url.show_tabs(tabs | {"budget": (_("Budget and prices"), budget_and_prices)})

@@ -212,7 +212,7 @@ def report(context: Context, query: CostQuery, by: Dimension | None) -> CostRepo
         unpriced_calls=scope.total(spend.UNPRICED).calls,
         unknown_outcomes=scope.total(spend.UNKNOWN).calls,
         copies=copied_calls(context, query),
-        rows=by and breakdown(context, query, by, None),
+        rows=None if by is None else breakdown(context, query, by, None),
     )
 
 

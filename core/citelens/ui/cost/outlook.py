@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 import streamlit as st
+from msgspec.structs import replace
 
 from citelens.app.cost import ThisMonth
 from citelens.i18n import _, ngettext
@@ -60,24 +61,22 @@ def _month_end(visit: Visit, forecast: Forecast, covers: Coverage) -> None:
 
 
 def _budget_left(visit: Visit, month: ThisMonth, covers: Coverage) -> None:
-    tightest = month.tightest_cap
-    # The others are under "Budget and prices".
-    notes = [
-        cap.describe(visit.preferences.currency)
-        for cap in month.caps
-        if tightest and (cap.project == tightest.project or cap.left < tightest.left)
-    ]
+    left, tag, notes, currency = DASH, None, [], visit.preferences.currency
+    if tightest := month.tightest_cap:
+        left = visit.money(tightest.left)
+        tag = covers.workspace_tag if tightest.project is None else covers.project_tag
+        # The tag says whose these are. Another's cap is named only if it would stop a call first.
+        for cap in month.caps:
+            if cap.project == tightest.project:
+                notes.append((replace(cap, project=None, is_shared=False) if tag else cap).describe(currency))
+            elif cap.left < min(each.left for each in month.caps if each.project == tightest.project):
+                notes.append(cap.describe(currency))
+        if month.forecast.has_imports:
+            notes.append(_("Imports do not count."))
     if visit.context.is_limited:
-        notes = [*(notes or [_("This project has no cap of its own.")]), _("The workspace's caps may stop it sooner.")]
-    if tightest and month.forecast.has_imports:
-        notes.append(_("Imports do not count."))
-    say.figure(
-        _("Budget left"),
-        visit.money(tightest and tightest.left),
-        " ".join(notes) or _("No cap is set."),
-        _("Caps count live calls at list price, so they hold even if other apps use up the free allowance."),
-        tightest and (covers.workspace_tag if tightest.project is None else covers.project_tag),
-    )
+        notes = [*(notes or [_("This project has no cap of its own.")]), _("The workspace's caps apply too.")]
+    meaning = _("Caps count live calls at list price, so they hold even if other apps use up the free allowance.")
+    say.figure(_("Budget left"), left, " ".join(notes) or _("No cap is set."), meaning, tag)
 
 
 def _free_searches(visit: Visit, month: ThisMonth, covers: Coverage) -> None:
@@ -192,8 +191,8 @@ def outlook(visit: Visit, month: ThisMonth, covers: Coverage) -> None:
         title = _("{whose}: this month, at list price", whose=covers.tag[0])
     # A cap is drawn only against what it counts.
     _chart(visit, title, forecast.month, forecast, None if forecast.has_imports else cap)
+    _by_project(visit, month)
     if forecast.has_imports and forecast.live and cap is not None:
         _chart(visit, _("Live calls, against the cap"), forecast.month, forecast.live, cap)
-    _by_project(visit, month)
     if month.allowances:
         _allowances(visit, month.allowances, covers)
