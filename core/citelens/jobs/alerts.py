@@ -7,6 +7,7 @@ import json
 import logging
 from datetime import date, timedelta
 from html import escape
+from zoneinfo import ZoneInfo
 
 from citelens import clock
 from citelens.i18n import _
@@ -69,20 +70,31 @@ def check_budget(workspace: Workspace, now: int) -> None:
             alerts.raise_alert(transaction, owner, AlertKind.BUDGET, f"{period}:{cap.since}:{cap.limit}", **values)
 
 
-def check_project(workspace: Workspace, project_id: int, now: int) -> None:
-    """The last week's monitored and imported answers, against the five weeks before."""
-    zone = workspace.preferences().zone
+def _weeks(zone: ZoneInfo, now: int) -> tuple[date, date, date]:
+    """The first day of the baseline, the first of the recent week, and today."""
     today = clock.day_of(now, zone)
     first_recent = today - timedelta(RECENT_DAYS - 1)
-    first = first_recent - timedelta(BASELINE_DAYS)
+    return first_recent - timedelta(BASELINE_DAYS), first_recent, today
+
+
+def has_weeks_to_compare(workspace: Workspace, project_id: int, now: int) -> bool:
+    """One query. If not, `check_project` can raise nothing, and loads no analytics."""
+    zone = workspace.preferences().zone
+    first, first_recent, today = _weeks(zone, now)
     start, middle, end = clock.day_start(first, zone), clock.day_start(first_recent, zone), clock.day_end(today, zone)
-    if not alerts.has_prompts_to_compare(workspace.db, project_id, start=start, middle=middle, end=end):
+    return alerts.has_prompts_to_compare(workspace.db, project_id, start=start, middle=middle, end=end)
+
+
+def check_project(workspace: Workspace, project_id: int, now: int) -> None:
+    """The last week's monitored and imported answers, against the five weeks before."""
+    if not has_weeks_to_compare(workspace, project_id, now):
         return
 
     from citelens.analytics.shifts import find_shifts
     from citelens.jobs.analysis import read_current
     from citelens.model.selection import Selection
 
+    first, first_recent, today = _weeks(workspace.preferences().zone, now)
     recent = Selection(first_recent, today, origins=(Origin.MONITOR, Origin.IMPORT))
     baseline = recent.between(first, first_recent - timedelta(1))
     # A shift stays visible until the baseline has caught up with it, and is told once.
