@@ -13,7 +13,7 @@ from citelens.demo import markets, world
 from citelens.jobs import alerts
 from citelens.jobs.analysis import keep_up
 from citelens.model.access import LOCAL_AUTHOR
-from citelens.model.calls import Origin
+from citelens.model.calls import CallStatus, Origin
 from citelens.model.monitoring import UNWANTED, Frequency, Schedule, TaggedPrompt
 from citelens.model.projects import Project
 from citelens.model.runs import RunKind
@@ -74,11 +74,12 @@ class _Asker:
         random, engine, model = self.random, setup.engine, setup.model
         connection = "import" if origin is Origin.IMPORT else engine
         author = _TEAM if origin is Origin.MONITOR else LOCAL_AUTHOR
-        row = LedgerRow(self.new_key(), origin, author, engine, connection, "complete", model, model)
+        row = LedgerRow(self.new_key(), origin, author, engine, connection, CallStatus.COMPLETE, model, model)
         if origin is Origin.MONITOR and random.random() < 0.012:
-            row.status, row.problem, row.searches, row.tokens_nano, row.search_nano = "failed", "overloaded", 0, 0, 0
+            row.status, row.problem = CallStatus.FAILED, "overloaded"
+            row.searches = row.tokens_nano = row.search_nano = 0
             if random.random() < 0.2:
-                row.status, row.problem, row.assumed_nano = "unknown", "timeout", 45_000_000
+                row.status, row.problem, row.assumed_nano = CallStatus.UNKNOWN, "timeout", 45_000_000
                 row.searches = row.tokens_nano = row.search_nano = None
             return Exported(row, None, prompt, at=at)
         answer = world.compose(prompt, engine, model, random, lift)
@@ -104,8 +105,10 @@ class _Asker:
 
     def play(self, start: int, prompt: str, run: ExportedRun, variant: int, lift: Lift) -> Iterator[Exported]:
         """The repeats of one setup, in the Playground."""
+        setup = run.setups[variant]
+        assert setup is not None
         for repeat in range(run.repeats):
-            call = self.ask(start + repeat, prompt, run.setups[variant], Origin.PLAYGROUND, lift)
+            call = self.ask(start + repeat, prompt, setup, Origin.PLAYGROUND, lift)
             yield replace(call, run=run, variant=variant, repeat=repeat)
 
 
