@@ -9,12 +9,14 @@ from decimal import Decimal
 import pytest
 from sqlalchemy import func, select
 
+from citelens import clock
 from citelens.calling import paid_call
 from citelens.calling.grouping import Grouped
 from citelens.demo.simulator import Reply
 from citelens.errors import OverBudgetError, StorageError
 from citelens.jobs import lanes, presence, runs
 from citelens.model.calls import CallRecord, CallStatus
+from citelens.model.monitoring import Alert, AlertKind
 from citelens.model.projects import ProjectState
 from citelens.model.setup import Request
 from citelens.pricing.money import to_nano
@@ -24,7 +26,7 @@ from citelens.store.runs import progress_of
 from citelens.store.tables import CALL, PROMPT, SPEND
 from citelens.store.tables import PROJECT as PROJECTS
 from tests.faults import add_set, answers
-from tests.support import PROJECT, body, wait_until
+from tests.support import PROJECT, body, cited, envelope, store, wait_until
 
 MODEL = "gemini-3.8-flash"
 pytestmark = pytest.mark.usefixtures("keeping")
@@ -180,3 +182,13 @@ def test_a_first_run_loads_neither_the_queue_nor_analytics(simulator, cli):
         "print(sorted({'dbos', 'duckdb', 'numpy', 'streamlit'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()[-1] == "[]"
+
+
+def test_a_command_with_no_worker_still_raises_the_alert_of_a_shift(simulator, cli, space):
+    add_set(cli, 30)
+    cli("brands", "add", "Kumo Books", "--domain", "kumobooks.example", "--own")
+    earlier, uncited = clock.now() - 14 * clock.DAY, cited(("Words.", ["other.example"]))
+    store(space(), [envelope(uncited, f"What is thing {number}?", earlier) for number in range(30)])
+    simulator.script.extend([Reply(events=[cited(("Words.", ["kumobooks.example"]))], gap=0.05)] * 30)
+    cli("run", "set", "--yes", "--repeats", "1", "--concurrency", "4")
+    assert AlertKind.CHANGE in [alert.kind for alert in space().db.load(Alert)]

@@ -5,19 +5,23 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 
 from msgspec import Struct
 
+from citelens import clock
 from citelens.app.context import Context, changes
 from citelens.errors import NotFoundError, StorageError
 from citelens.i18n import _
-from citelens.jobs import chores, lanes, presence, runs
+from citelens.jobs import alerts, chores, lanes, presence, runs
 from citelens.model.runs import Progress, RunState
 from citelens.store.prompts import require_set
 from citelens.store.runs import finish_if_done, pause_run, progress_if_any, prompts_to_ask
 
 LONGEST_OUTAGE_SECONDS = 90
 _LOOK_AGAIN_SECONDS = 0.25
+# Importing these is most of what the check for alerts takes. pyarrow imports pandas when it is first used.
+_NEEDED_FOR_ALERTS = ("citelens.analytics.shifts", "pyarrow", "pandas", "scipy.special")
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,7 @@ class _Owner:
         self._leaving = threading.Event()
         self._away_since: float | None = None
         self._outage: str | None = None
+        self._has_looked_ahead = False
 
     def see_through(self, concurrency: int) -> Ending:
         workspace, unstored = self._context.workspace, 0
@@ -150,6 +155,16 @@ class _Owner:
             self._pause("storage", self._outage)
         elif self._controls.stopping.is_set():
             self._pause("user", None)
+        elif not trouble and progress and not self._has_looked_ahead and progress.settled >= 2 * len(progress.models):
+            self._look_ahead()
+
+    def _look_ahead(self) -> None:
+        """Once two prompts have answers, it shows whether the run will end with a comparison. Waiting time is free."""
+        self._has_looked_ahead = True
+        with suppress(StorageError):
+            if alerts.has_weeks_to_compare(self._context.workspace, self._context.project.id, clock.now()):
+                for module in _NEEDED_FOR_ALERTS:
+                    import_module(module)
 
     def _pause(self, reason: str, detail: str | None) -> None:
         self._leaving.set()
