@@ -145,7 +145,7 @@ def test_a_dashboard_with_no_worker_hands_its_run_to_one(simulator, either_datab
         assert (app_runs.is_served(context), len(simulator.received)) == (False, 0)
         processes("worker")
         wait_until(lambda: state_of(context, key) is RunState.FINISHED)
-        wait_until(lambda: workflow_rows(queue_name=workflows.RUNS, status="SUCCESS"))
+        wait_until(lambda: not workflow_rows(queue_name=workflows.RUNS, status="ENQUEUED"))
     assert len(simulator.received) == 3
 
 

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from citelens.jobs import runs
 from citelens.model.monitoring import TaggedPrompt
 from citelens.store import prompts
+from citelens.store.runs import progress_of
 from tests.browser.driving import go, settle
 from tests.support import PROJECT, cited, envelope, write_lines
 
@@ -58,9 +59,9 @@ def test_importing_undoing_and_keeping_prompt_sets(simulator, keeping, space, se
     assert len(prompts.prompts_in(database, PROJECT, prompts.find_set(database, PROJECT, "Old"))) == 1
 
     simulator.latency = 2
-    run = runs.start_run(space(), new, ["gemini-3.8-flash"], 50, "local")
+    run = runs.start_run(space(), PROJECT, new, ["gemini-3.8-flash"], 50, "local").id
     button(go(page, f"monitors?view=sets&set={new}"), "Delete").click()
     expect(page.get_by_text("will be stopped for good")).to_be_visible()
     button(page, "Yes, go ahead").click()
     expect(page.get_by_text("Deleted.")).to_be_visible()
-    assert runs.progress_of(database, run).run.state == "cancelled"
+    assert progress_of(database, run).run.state == "cancelled"

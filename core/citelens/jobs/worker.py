@@ -17,6 +17,7 @@ from citelens.errors import CitelensError
 from citelens.jobs import analysis, chores, lanes, local, presence
 from citelens.jobs.local import local_job
 from citelens.jobs.runs import start_due_runs
+from citelens.model.runs import Run
 from citelens.store import runs, schedules
 from citelens.store.ledger import give_up_on_lost_calls
 from citelens.workspace import Workspace
@@ -126,36 +127,41 @@ def _offer_to_others(_workspace: Workspace, run_id: int) -> None:
 def _ask(workspace: Workspace, run_id: int) -> None:
     """One stretch lasts until no slot waits, so no lane idles. Each worker has its own, and claims share the slots."""
     worker = _serving(workspace)
-    if worker is None or not worker.can_ask or run_id not in runs.runs_for_workers(workspace.db):
+    if worker is None or not worker.can_ask or (run := _open_to_workers(workspace, run_id)) is None:
         return
+    # A run that was given a lower number than the usual one keeps to it.
+    most = worker.concurrency if run.concurrency >= workspace.settings.concurrency else run.concurrency
     worker.asking.append(run_id)
     try:
-        lanes.ask_slots(
-            workspace, run_id, worker.id, lanes=worker.concurrency, stopping=local.stopping, shared=worker.free_lanes
-        )
+        lanes.ask_slots(workspace, run_id, worker.id, lanes=most, stopping=local.stopping, shared=worker.free_lanes)
     finally:
         worker.asking.remove(run_id)
-    _finish(workspace, run_id)
+    _finish(workspace, run)
 
 
 @local_job
 def _ask_without_worker(workspace: Workspace, run_id: int) -> None:
     with presence.present(workspace) as name:
-        if run_id in runs.runs_for_workers(workspace.db):
-            lanes.ask_slots(workspace, run_id, name, lanes=workspace.settings.concurrency, stopping=local.stopping)
-    _finish(workspace, run_id)
+        if (run := _open_to_workers(workspace, run_id)) is None:
+            return
+        lanes.ask_slots(workspace, run_id, name, lanes=run.concurrency, stopping=local.stopping)
+    _finish(workspace, run)
 
 
-def _finish(workspace: Workspace, run_id: int) -> None:
-    if runs.finish_if_done(workspace.db, run_id):
-        chores.after_run(workspace, runs.progress_of(workspace.db, run_id).run.project_id)
+def _open_to_workers(workspace: Workspace, run_id: int) -> Run | None:
+    return next((run for run in runs.runs_for_workers(workspace.db) if run.id == run_id), None)
+
+
+def _finish(workspace: Workspace, run: Run) -> None:
+    if runs.finish_if_done(workspace.db, run.id):
+        chores.after_run(workspace, run.project_id)
 
 
 def _join_runs(workspace: Workspace) -> None:
-    for run_id in runs.runs_for_workers(workspace.db):
+    for run in runs.runs_for_workers(workspace.db):
         # One whose last slots are all with other workers is theirs to finish.
-        if not local.is_running(_ask, workspace, run_id) and not runs.only_waits_for_claims(workspace.db, run_id):
-            local.start(_ask, workspace, run_id)
+        if not local.is_running(_ask, workspace, run.id) and not runs.only_waits_for_claims(workspace.db, run.id):
+            local.start(_ask, workspace, run.id)
 
 
 # On the clock

@@ -75,10 +75,9 @@ def due_schedules(connection: Connection, now: int) -> list[Schedule]:
     return load(connection, Schedule, SCHEDULE.c.enabled, SCHEDULE.c.next_at <= now, order=SCHEDULE.c.id)
 
 
-def runs_for_workers(database: Database) -> list[int]:
-    """The ids of those that any worker may ask, oldest first."""
-    anyones = (_IS_RUNNING, _IS_MONITOR, RUN.c.owner.is_(None), _IN_ACTIVE_PROJECT)
-    return [run_id for (run_id,) in database.rows(select(RUN.c.id).where(*anyones).order_by(RUN.c.id))]
+def runs_for_workers(database: Database) -> list[Run]:
+    """Those that any worker may ask, oldest first."""
+    return database.load(Run, _IS_RUNNING, _IS_MONITOR, RUN.c.owner.is_(None), _IN_ACTIVE_PROJECT, order=RUN.c.id)
 
 
 def only_waits_for_claims(database: Database, run_id: int) -> bool:
