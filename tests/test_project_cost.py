@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import func, select
 
 from citelens import clock, engines
+from citelens.analytics import forecast
 from citelens.app import analysis, budget, cost, planner, prices, projects
 from citelens.app.context import open_context
 from citelens.calling import paid_call
@@ -227,6 +228,20 @@ def test_the_workspaces_forecast_is_the_sum_of_its_projects(january, space):
     assert [part.after_allowance for _project, part in whole.by_project] == [each.after_allowance for each in own]
     assert whole.at_list == sum(each.at_list for each in own)
     assert whole.after_allowance == sum(each.after_allowance for each in own)
+
+
+def test_a_new_call_has_only_its_own_project_forecast_again(january, space, monkeypatch):
+    house, acme = add_projects(space(), "Acme")
+    store(space(), log(8, 34), house.project.id)
+    store(space(), log(8, 34, [14]), acme.project.id)
+    before = cost.this_month(house, query_of(house, whole_workspace=True)).forecast
+    worked_out, history = [], forecast.live_history
+    monkeypatch.setattr(forecast, "live_history", lambda *on: worked_out.append(on[0].project_id) or history(*on))
+    store(space(), log(8, 34, [13]), acme.project.id)
+    after = cost.this_month(house, query_of(house, whole_workspace=True)).forecast
+    assert after.at_list - before.at_list == 31 * (TOKENS + SEARCHES)
+    assert cost.this_month(acme, query_of(acme)).forecast.at_list == after.by_project[1][1].at_list
+    assert worked_out == [acme.project.id]
 
 
 def test_each_chart_gets_only_the_cap_that_counts_its_spend(space):

@@ -5,8 +5,9 @@ allowances tie them together: a day's free searches are shared out in proportion
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
+from functools import lru_cache
 from math import hypot, sqrt
 from statistics import fmean, stdev
 
@@ -24,6 +25,7 @@ from citelens.model.engines import split_model
 from citelens.model.monitoring import Schedule
 from citelens.model.projects import Project, ProjectState
 from citelens.model.selection import Selection
+from citelens.model.units import text_id
 from citelens.pricing.estimate import assumed, expected_price
 from citelens.pricing.prices import PriceList
 from citelens.store.estimates import typical_call
@@ -32,6 +34,7 @@ from citelens.store.prompts import set_sizes
 from citelens.store.schedules import enabled_schedules, times_between
 
 RANGE_ALPHA = 0.1
+HOLDS_FOR = clock.HOUR // 4  # while nothing else changes
 _FEWEST_DAYS = 3
 _PoolDay = tuple[date, str, str, int]  # a Pacific day, a connection, a pool and its allowance
 
@@ -82,21 +85,14 @@ def _scheduled(scope: Spending, schedules: Sequence[Schedule], prices: PriceList
                 yield Expected([at], cost, connection, price.pool, price.allowance, search_cost, searches)
 
 
-class _Part(Struct):
-    """One project's month. It is empty of calls to come if the project may spend no more."""
+class _ToCome(Struct, frozen=True):
+    """What one project is expected to spend in the rest of the month, at list price."""
 
-    project: Project
-    daily: dict[date, Spent]  # as far as it is known
-    live_daily: dict[date, Spent]
     runs: list[Expected] = []
     live: list[_Usual] = []  # one or none
     imported: list[_Usual] = []
-    imports_end: date | None = None
+    last_import: date | None = None
     hole: tuple[date, ...] = ()
-
-    @property
-    def has_live(self) -> bool:
-        return bool(self.live or _total(self.runs) or any(spent.calls for spent in self.live_daily.values()))
 
     def pooled_searches(self) -> Iterator[tuple[_PoolDay, float, float]]:
         """The searches to come that an allowance may cover: where and when, how many, and their list price."""
@@ -108,38 +104,76 @@ class _Part(Struct):
                     yield key, each.searches * weight, each.search_cost * weight
 
 
-def _part(scope: Spending, project: Project, prices: PriceList, now: int) -> _Part:
-    today = clock.day_of(now, scope.zone)
-    first = today.replace(day=1)
-    daily = scope.reselect(Selection(first, today)).over_time("day")
-    part = _Part(project, daily, scope.reselect(Selection(first, today, LIVE_ORIGINS)).over_time("day"))
-    if project.state is not ProjectState.ACTIVE:
-        return part
-    schedules = enabled_schedules(scope.database, project.id)
-    part.runs = list(_scheduled(scope, schedules, prices, now))
+def _work_out(scope: Spending, schedules: Sequence[Schedule], now: int) -> _ToCome:
+    prices, today = scope.snapshot.workspace.prices(), clock.day_of(now, scope.zone)
+    month = today.replace(day=1)
     unscheduled = f"set_id NOT IN ({literals([-1, *(schedule.set_id for schedule in schedules)])})"
-    if live_days := live_history(scope, today, now):
-        part.live = [_usual(scope, live_days, unscheduled, prices, first)]
-    end, imported_days = import_history(scope, today)
-    if imported_days:
-        part.imported = [_usual(scope, imported_days, unscheduled, prices, first)]
-        part.hole = tuple(day for day in imported_days.hole if day >= first)
-    if end and not part.has_live:
+    live_days, (last_import, imported_days) = live_history(scope, today, now), import_history(scope, today)
+    return _ToCome(
+        runs=list(_scheduled(scope, schedules, prices, now)),
+        live=[_usual(scope, live_days, unscheduled, prices, month)] if live_days else [],
+        imported=[_usual(scope, imported_days, unscheduled, prices, month)] if imported_days else [],
+        last_import=last_import,
+        hole=tuple(day for day in imported_days.hole if day >= month) if imported_days else (),
+    )
+
+
+@lru_cache(maxsize=128)
+def _place_for(_key: Hashable) -> list[_ToCome]:
+    """Empty until the result is put in it."""
+    return []
+
+
+def _to_come(scope: Spending, project: Project, calls: int, now: int) -> _ToCome:
+    """Remembered until the project itself changes, so that one call does not have every project forecast again.
+
+    `calls` is how many the scope has, since it may leave out those that are copies.
+    """
+    if project.state is not ProjectState.ACTIVE:
+        return _ToCome()
+    snapshot, schedules = scope.snapshot, enabled_schedules(scope.database, project.id)
+    if not calls and not schedules:
+        return _ToCome()
+    days = (day for month in snapshot.manifest.months.values() for day in month.revisions.items())
+    revisions = sorted((day, of_projects[project.id]) for day, of_projects in days if project.id in of_projects)
+    facts = revisions, calls, schedules, set_sizes(scope.database, project.id), snapshot.workspace.preferences()
+    place = _place_for((snapshot.workspace, project.id, now // HOLDS_FOR, text_id(repr(facts))))
+    if not place:
+        place.append(_work_out(scope, schedules, now))
+    return place[0]
+
+
+class _Part(Struct):
+    """One project's month."""
+
+    project: Project
+    ahead: _ToCome
+    daily: dict[date, Spent]  # as far as it is known
+    live_daily: dict[date, Spent]
+    has_live: bool
+    imports_end: date | None  # if days since then are missing
+
+
+def _part(scope: Spending, project: Project, ahead: _ToCome, today: date) -> _Part:
+    so_far = today.replace(day=1), today
+    daily = scope.reselect(Selection(*so_far)).over_time("day")
+    live_daily = scope.reselect(Selection(*so_far, LIVE_ORIGINS)).over_time("day")
+    has_live = bool(ahead.live or _total(ahead.runs) or any(spent.calls for spent in live_daily.values()))
+    if (end := ahead.last_import) and not has_live:
         last_known = max([end, *(day for day, spent in daily.items() if spent.calls)])
-        part.daily = {day: spent for day, spent in daily.items() if day <= last_known}
-    part.imports_end = end if end and end < today - timedelta(1) else None
-    return part
+        daily = {day: spent for day, spent in daily.items() if day <= last_known}
+    return _Part(project, ahead, daily, live_daily, has_live, end if end and end < today - timedelta(1) else None)
 
 
 def _pool_period(connection: str, pool: str, day: date) -> tuple[str, str, date]:
     return connection, pool, day if pool.startswith("day:") else day.replace(day=1)
 
 
-def _free_shares(scope: Spending, parts: Sequence[_Part], today: date) -> dict[_PoolDay, float]:
+def _free_shares(scope: Spending, to_come: Sequence[_ToCome], today: date) -> dict[_PoolDay, float]:
     """The share of each day's searches that will be free. The earliest are."""
     demand: dict[_PoolDay, float] = defaultdict(float)
-    for part in parts:
-        for key, searches, _cost in part.pooled_searches():
+    for ahead in to_come:
+        for key, searches, _cost in ahead.pooled_searches():
             demand[key] += searches
     if not demand:
         return {}
@@ -179,16 +213,16 @@ def _added(series: Iterable[dict[date, Spent]]) -> dict[date, Spent]:
 def _sum_of(parts: Sequence[_Part], month: date, shares: Mapping[_PoolDay, float] | None) -> Forecast:
     """With no `shares`, it is at list price only."""
     daily, live_daily = _added(each.daily for each in parts), _added(each.live_daily for each in parts)
-    live = [usual for each in parts for usual in each.live]
-    imported = [usual for each in parts for usual in each.imported]
-    scheduled, so_far = sum(round(_total(each.runs)) for each in parts), sum(daily.values(), Spent())
+    live = [usual for each in parts for usual in each.ahead.live]
+    imported = [usual for each in parts for usual in each.ahead.imported]
+    scheduled, so_far = sum(round(_total(each.ahead.runs)) for each in parts), sum(daily.values(), Spent())
     has_live = any(each.has_live for each in parts)
     whole = _course(daily, scheduled, live + imported)
     if parts and all(each.project.state is not ProjectState.ACTIVE for each in parts):
         whole.at_list = whole.low = whole.high = so_far.total_list
     after_allowance = None
     if whole.at_list is not None and shares is not None:
-        still_free = sum(cost * shares[key] for each in parts for key, _searches, cost in each.pooled_searches())
+        still_free = sum(cost * shares[key] for each in parts for key, _searches, cost in each.ahead.pooled_searches())
         after_allowance = whole.at_list - (so_far.search_list - so_far.search) - round(still_free)
     end = max((each.imports_end for each in parts if each.imports_end), default=None)
     return Forecast(
@@ -206,7 +240,7 @@ def _sum_of(parts: Sequence[_Part], month: date, shares: Mapping[_PoolDay, float
         has_imports=bool(imported) or so_far.calls > sum(spent.calls for spent in live_daily.values()),
         imports_end=end,
         imported_days=max((each.days for each in imported), default=0),
-        hole=sorted({day for each in parts for day in each.hole}),
+        hole=sorted({day for each in parts for day in each.ahead.hole}),
         # Beside live calls, a log that was imported once and long ago is no news.
         imports_lapsed=end is not None and not imported and (not has_live or (month - end).days <= HISTORY_DAYS),
     )
@@ -217,23 +251,26 @@ def month_forecast(scope: Spending, now: int) -> Forecast:
 
     It covers the projects that the scope does, whatever its selection.
     """
-    prices, today = scope.snapshot.workspace.prices(), clock.day_of(now, scope.zone)
+    today, counts = clock.day_of(now, scope.zone), scope.calls_by_project()
     month, projects = today.replace(day=1), {each.id: each for each in every_project(scope.database)}
-    own = [] if scope.whole_workspace else [_part(scope, projects.pop(scope.project_id), prices, now)]
+    own = []
+    if not scope.whole_workspace:
+        project = projects.pop(scope.project_id)
+        own = [_part(scope, project, _to_come(scope, project, sum(counts.get(project.id, ())), now), today)]
     if scope.at_list_only:
         return _sum_of(own, month, None)
     others = []
     # To one project, the others matter only by the free searches that they will take.
-    if scope.whole_workspace or any(own[0].pooled_searches()):
-        in_use = scope.projects_with_calls() if projects else set()
-        others = [
-            _part(scope.share_of(each.id), each, prices, now)
-            for each in projects.values()
-            if each.id in in_use or enabled_schedules(scope.database, each.id)
-        ]
-    shares = _free_shares(scope, own + others, today)
-    forecast = _sum_of(own or others, month, shares)
+    if scope.whole_workspace or any(own[0].ahead.pooled_searches()):
+        for project in projects.values():
+            share, (originals, _copies) = scope.share_of(project.id), counts.get(project.id, (0, 0))
+            ahead = _to_come(share, project, originals, now)
+            if originals or ahead.runs:
+                others.append((share, project, ahead))
+    shares = _free_shares(scope, [*(each.ahead for each in own), *(ahead for _share, _project, ahead in others)], today)
+    parts = own or [_part(share, project, ahead, today) for share, project, ahead in others]
+    forecast = _sum_of(parts, month, shares)
     forecast.allowances = scope.allowances(now)
     if scope.whole_workspace:
-        forecast.by_project = [(each.project, _sum_of([each], month, shares)) for each in others]
+        forecast.by_project = [(each.project, _sum_of([each], month, shares)) for each in parts]
     return forecast

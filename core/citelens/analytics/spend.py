@@ -176,9 +176,11 @@ class Spending(Scope):
             f"SELECT problem, count(*) FROM {self.chosen} AND problem NOTNULL GROUP BY 1 ORDER BY 2 DESC, 1"
         )
 
-    def projects_with_calls(self) -> set[int]:
-        """In the whole workspace, at any time."""
-        return {project_id for (project_id,) in self.rows("SELECT DISTINCT project_id FROM $call_sums", _ALWAYS)}
+    def calls_by_project(self) -> dict[int, tuple[int, int]]:
+        """(calls of its own, copies of another's), in the whole workspace and at any time."""
+        sums = "sum(CASE WHEN is_copy THEN 0 ELSE calls END), sum(CASE WHEN is_copy THEN calls ELSE 0 END)"
+        found = self.rows(f"SELECT project_id, {sums} FROM $call_sums GROUP BY 1", _ALWAYS)
+        return {project_id: (own, copies) for project_id, own, copies in found}
 
     def copies(self) -> int:
         """Imported calls that another project had first. The whole workspace counts each of them once, there."""

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from citelens import clock
 from citelens.analytics import spend
-from citelens.analytics.forecast import month_forecast
+from citelens.analytics.forecast import HOLDS_FOR, month_forecast
 from citelens.analytics.memory import remembered
 from citelens.analytics.selection import with_fact
 from citelens.analytics.spend import Spending, allowance_reset, condition_of
@@ -47,8 +47,6 @@ from citelens.store import history, ledger
 from citelens.store.ledger import every_project
 from citelens.store.prompts import set_names, set_sizes
 from citelens.store.schedules import enabled_schedules
-
-_FORECAST_HOLDS_FOR = clock.HOUR // 4
 
 
 class ThisMonth(Struct):
@@ -124,7 +122,7 @@ def this_month(context: Context, query: CostQuery) -> ThisMonth:
         for each in ([context.project] if context.is_limited else every_project(context.db))
     ]
     covers = None if query.whole_workspace else context.project.id, context.is_limited
-    key = "forecast", covers, now // _FORECAST_HOLDS_FOR, context.workspace.preferences(), repr(plans)
+    key = "forecast", covers, now // HOLDS_FOR, context.workspace.preferences(), repr(plans)
     forecast = remembered(scope.snapshot, key, lambda: month_forecast(scope, now))
     caps = [cap for cap in budget.caps(context) if cap.project is None or not query.whole_workspace]
     exact = [cap for cap in caps if cap.period is CapPeriod.MONTH and (query.whole_workspace or not cap.is_shared)]
