@@ -44,7 +44,7 @@ def test_a_limited_viewer_is_sent_no_trace_of_another_project(world, shared, tab
         f"compare?calls={theirs.monitored_call.key},{ours.monitored_call.key}",
         f"?asked={theirs.question_call.key}",
         f"citations?set={theirs.prompt_set.id}&origin=all",
-        "cost?by=project&scope=workspace",
+        "cost?by=project&covers=all",
     ]
     for view in (*EVERY_VIEW, *links):
         go(page, view)
