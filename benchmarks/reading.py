@@ -11,7 +11,7 @@ from benchmarks.data import SAMPLE_PROMPTS
 from benchmarks.timing import side_by_side, table
 from citelens.demo import wire, world
 from citelens.pricing.prices import Price
-from citelens.render.view import Shown, answer_view
+from citelens.render.view import DisplayedAnswer, answer_view
 from tests.support import cited, recordings
 
 
@@ -25,7 +25,7 @@ def _row(name, texts):
         "ours": lambda: [citelens.read(text) for text in texts],
         "sdk": lambda: [_with_sdk(text) for text in texts],
         "json": lambda: [json.loads(text) for text in texts],
-        "view": lambda: [answer_view(Shown(answer, Price(1, 1, 1))) for answer in answers],
+        "view": lambda: [answer_view(DisplayedAnswer(answer, Price(1, 1, 1))) for answer in answers],
     }
     found = side_by_side(actions, rounds=21)
     each = {name: f"{value / len(texts) * 1e6:,.0f} µs" for name, value in found.items()}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import citelens
 from citelens.pricing.prices import PriceList
-from citelens.render.view import Shown, answer_view
+from citelens.render.view import DisplayedAnswer, answer_view
 from tests.support import RECORDINGS, REDIRECT, body, chunk, cited, needs_recordings, recordings
 
 NOW = 1_798_900_000_000
@@ -33,7 +33,7 @@ def test_every_recorded_segment_is_placed_exactly_and_renders():
         segments = [[segment.start, segment.end, segment.sources] for segment in answer.segments]
         found = [len(answer.text), len(answer.sources), len(answer.queries), segments]
         assert found == [want[key] for key in ("text_length", "chunks", "distinct_queries", "segments")], name
-        html = answer_view(Shown(answer, PriceList().price(answer, NOW)))
+        html = answer_view(DisplayedAnswer(answer, PriceList().price(answer, NOW)))
         assert html.count("<tr data-segments") == sum(bool(sources) for _start, _end, sources in segments), name
         assert "vertexaisearch" not in str([source.domain for source in answer.sources])
         placed += len(segments)
@@ -77,7 +77,7 @@ def test_text_that_is_nowhere_is_listed_and_never_guessed():
 
 def test_an_index_with_no_chunk_leaves_the_text_unsupported():
     answer = citelens.read(one_support("Claim.", chunks=[], endIndex=6))
-    html = answer_view(Shown(answer, PriceList().price(answer, NOW)))
+    html = answer_view(DisplayedAnswer(answer, PriceList().price(answer, NOW)))
     assert answer.segments[0].sources == []
     assert "<mark" not in html
     assert "<b>0%</b>" in html
@@ -89,7 +89,7 @@ def test_a_search_with_no_sources_is_said_and_costed():
     answer = citelens.read(response)
     price = PriceList().price(answer, NOW)
     assert price.search == 14_000_000
-    assert "It searched, but gave no sources." in answer_view(Shown(answer, price))
+    assert "It searched, but gave no sources." in answer_view(DisplayedAnswer(answer, price))
 
 
 def test_metadata_and_usage_on_events_with_no_text_are_kept():
@@ -130,7 +130,7 @@ def test_other_kinds_of_chunk_keep_their_number():
         one_support("Claim", [1], [{"retrievedContext": {"title": "f"}}, chunk("a.example"), {}], endIndex=5)
     )
     assert [source.kind for source in answer.sources] == ["file", "web", "unknown"]
-    assert ">2</a></sup>" in answer_view(Shown(answer, PriceList().price(answer, NOW)))
+    assert ">2</a></sup>" in answer_view(DisplayedAnswer(answer, PriceList().price(answer, NOW)))
 
 
 def test_scores_stay_with_their_sources_and_zero_is_a_score():
@@ -244,6 +244,6 @@ def test_a_field_of_any_wrong_type_never_crashes():
             except citelens.UnreadableError:
                 outcomes.add("refused")
             else:
-                answer_view(Shown(answer, PriceList().price(answer, NOW)))
+                answer_view(DisplayedAnswer(answer, PriceList().price(answer, NOW)))
                 outcomes.add("read")
     assert outcomes == {"refused", "read"}

@@ -11,7 +11,7 @@ from citelens.pricing.prices import Price
 from citelens.render.highlight import highlight
 from citelens.render.markdown import with_citations
 from citelens.render.spreadsheet import to_csv
-from citelens.render.view import Shown, answer_document, answer_view
+from citelens.render.view import DisplayedAnswer, answer_document, answer_view
 from citelens.text.layout import lay_out
 from tests.support import needs_recordings, recordings
 
@@ -266,7 +266,7 @@ def test_outside_text_stays_text_everywhere_in_the_view():
         1,
         suggestions=nasty,
     )
-    shown = Shown(answer, Price(1, 1, 1))
+    shown = DisplayedAnswer(answer, Price(1, 1, 1))
     tags = Page(answer_view(shown)).tags
     assert not {tag for tag, _attributes in tags} & {"img", "script"}
     assert all(each["href"].startswith("https://a.example/") for _tag, each in tags if "href" in each)
@@ -284,12 +284,12 @@ def test_bars_say_what_they_are_and_no_score_is_invented():
         sources=[SOURCE, SOURCE, Source("b.example")],
         segments=[Segment(0, 6, [0, 1, 2], [None] * 3)],
     )
-    html = answer_view(Shown(answer, Price(1, 1, 1), repeats=5, cited_in={"a.example": 4}))
+    html = answer_view(DisplayedAnswer(answer, Price(1, 1, 1), repeats=5, cited_in={"a.example": 4}))
     assert "<b>2 domains</b>" in html
     assert "<b>4 of 5</b>" in html
     assert "Gemini confidence" not in html
     answer.segments[0].confidence[0] = 0.0
-    assert "Gemini confidence" in answer_view(Shown(answer, Price(1, 1, 1)))
+    assert "Gemini confidence" in answer_view(DisplayedAnswer(answer, Price(1, 1, 1)))
 
 
 def test_markdown_with_citations():

@@ -1,7 +1,7 @@
 """Finding stored calls: History's list, and the calls behind a figure."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import IO
+from typing import IO, TypeVar
 
 from msgspec import Struct
 
@@ -18,6 +18,7 @@ from citelens.readers.saved import only_response, saved_response
 from citelens.readers.times import time_of
 from citelens.store import brands, history
 
+T = TypeVar("T")
 ROWS_A_PAGE = 20
 _READ_AT_ONCE = 1_000
 
@@ -33,6 +34,13 @@ class SourceMarks(Struct):
     unwanted: set[str] = set()
     brands: list[Brand] = []
     favicons: bool = False
+
+
+def existing(found: T | None) -> T:
+    """What a look-up of a call or a run found."""
+    if found is None:
+        raise no_such_answer()
+    return found
 
 
 def no_such_answer() -> NotFoundError:
@@ -62,8 +70,7 @@ def calls_by_id(context: Context, ids: Sequence[int]) -> Iterator[CallDetails]:
 
 @reads()
 def reply_of(context: Context, key: str) -> Reply:
-    if (call := history.call_by_key(context.db, key, context.viewpoint)) is None:
-        raise no_such_answer()
+    call = existing(history.call_by_key(context.db, key, context.viewpoint))
     return stored_reply(call)
 
 

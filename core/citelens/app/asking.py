@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import Struct
 
 from citelens import clock, engines
-from citelens.app.answers import no_such_answer
+from citelens.app.answers import existing
 from citelens.app.connections import TypedKeys
 from citelens.app.context import Context, changes, reads
 from citelens.app.replies import Reply, live_reply
@@ -223,23 +223,17 @@ def _measuring(context: Context, run: Run) -> Measuring | None:
     return Measuring(setup.asking(prompt), repeats)
 
 
-def _visible_run(context: Context, key: str) -> Run:
-    if (run := results.visible_run(context.db, key, context.viewpoint)) is None:
-        raise no_such_answer()
-    return run
-
-
 @reads(Role.MEMBER)
 def plan_measuring(context: Context, key: str) -> Measuring | None:
     """None unless it is the actor's own question, and has some whole answers, but too few to judge its sources by."""
-    return _measuring(context, _visible_run(context, key))
+    return _measuring(context, existing(results.visible_run(context.db, key, context.viewpoint)))
 
 
 @changes()
 def measure_confidence(context: Context, key: str, typed_keys: TypedKeys) -> None:
     """Adds the repeats of `plan_measuring` to the same run. With none to add, as on a second click, it does nothing."""
     with _starting:
-        run = _visible_run(context, key)
+        run = existing(results.visible_run(context.db, key, context.viewpoint))
         if (plan := _measuring(context, run)) is None:
             return
         connections = _connect(context, {0: plan.request}, typed_keys)

@@ -1,6 +1,6 @@
 """Deleting one answer, and who may."""
 
-from citelens.app.answers import no_such_answer
+from citelens.app.answers import existing
 from citelens.app.context import Context, changes, reads
 from citelens.errors import CitelensError, NotAllowedError
 from citelens.i18n import _
@@ -23,8 +23,7 @@ def _refusal(context: Context, call: CallRecord) -> CitelensError | None:
 @reads()
 def may_delete(context: Context, key: str) -> bool:
     """For a page to leave out what would be refused."""
-    if (call := history.call_by_key(context.db, key, context.viewpoint)) is None:
-        raise no_such_answer()
+    call = existing(history.call_by_key(context.db, key, context.viewpoint))
     return context.can_change and _refusal(context, call) is None
 
 
@@ -32,8 +31,7 @@ def may_delete(context: Context, key: str) -> bool:
 def delete_answer(context: Context, key: str) -> bool:
     """The prompt, instruction, text and sources go; the cost stays. Returns whether every copy on disk is gone yet."""
     with context.db.write() as transaction:
-        if (call := history.call_to_change(transaction, key, context.viewpoint)) is None:
-            raise no_such_answer()
+        call = existing(history.call_to_change(transaction, key, context.viewpoint))
         if refusal := _refusal(context, call):
             raise refusal
         pruning.delete_answer(transaction, call)

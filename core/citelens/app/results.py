@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import Struct
 
 from citelens.analytics.repeats import coverage
-from citelens.app.answers import no_such_answer
+from citelens.app.answers import existing, no_such_answer
 from citelens.app.context import Context, projects_open_to, reads
 from citelens.app.replies import Reply, live_reply, stored_reply
 from citelens.calling.outcome import Outcome
@@ -64,12 +64,6 @@ class Comparison(Struct):
     lacks_some: bool  # an answer that was asked for does not exist, or is another's
 
 
-def _visible_run(context: Context, key: str) -> Run:
-    if (run := results.visible_run(context.db, key, context.viewpoint)) is None:
-        raise no_such_answer()
-    return run
-
-
 def _one_for_each_repeat(calls: Sequence[CallDetails], wanted: str | None = None) -> list[CallDetails]:
     """A monitor tries a failed repeat again. Its whole answer stands for it, or else its last try."""
     by_worth = sorted(calls, key=lambda call: (call.key == wanted, call.status is CallStatus.COMPLETE, call.id))
@@ -110,7 +104,7 @@ def _side_by_side(context: Context, run: Run, setups: dict[int, Setup], ended: d
 
 
 def _stored_results(context: Context, key: str, ended: dict[Place, Outcome]) -> Results:
-    run = _visible_run(context, key)
+    run = existing(results.visible_run(context.db, key, context.viewpoint))
     with context.db.read() as connection:
         setups = setups_of(connection, [run.id])[run.id]
     is_monitor = run.kind is RunKind.MONITOR
@@ -148,7 +142,7 @@ def open_run(context: Context, key: str, *, as_received: bool = False) -> Result
 
 @reads()
 def run_progress(context: Context, key: str) -> Progress:
-    return runs.progress_of(context.db, _visible_run(context, key).id)
+    return runs.progress_of(context.db, existing(results.visible_run(context.db, key, context.viewpoint)).id)
 
 
 def _answers_a_prompt(context: Context, run: Run) -> int:
@@ -159,7 +153,7 @@ def _answers_a_prompt(context: Context, run: Run) -> int:
 @reads()
 def table_page(context: Context, key: str, page: int, *, only_failed: bool = False) -> TablePage:
     """Prompts by setups. Pages count from 1, and one past the end gives the last."""
-    run = _visible_run(context, key)
+    run = existing(results.visible_run(context.db, key, context.viewpoint))
     size = max(min(_ANSWERS_A_PAGE // _answers_a_prompt(context, run), _MOST_PROMPTS_A_PAGE), 1)
     ids = results.prompts_of(context.db, run, only_failed=only_failed)
     pages = max(-(-len(ids) // size), 1)
@@ -170,7 +164,7 @@ def table_page(context: Context, key: str, page: int, *, only_failed: bool = Fal
 @reads()
 def whole_table(context: Context, key: str, *, only_failed: bool = False) -> Iterator[PromptTallies]:
     """The rows of every page, read in parts."""
-    run = _visible_run(context, key)
+    run = existing(results.visible_run(context.db, key, context.viewpoint))
     size = max(_ANSWERS_AT_ONCE // _answers_a_prompt(context, run), 1)
     ids = results.prompts_of(context.db, run, only_failed=only_failed)
     parts = (ids[start : start + size] for start in range(0, len(ids), size))
@@ -179,8 +173,7 @@ def whole_table(context: Context, key: str, *, only_failed: bool = False) -> Ite
 
 @reads()
 def open_answer(context: Context, key: str) -> OpenedAnswer:
-    if (call := history.call_by_key(context.db, key, context.viewpoint)) is None:
-        raise no_such_answer()
+    call = existing(history.call_by_key(context.db, key, context.viewpoint))
     repeats = _around(call, results.repeats_of(context.db, call, context.viewpoint), 0)
     run = results.visible_run(context.db, call.run_key, context.viewpoint) if call.run_key else None
     if run is None or run.kind is RunKind.QUESTION:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
+from statistics import fmean
 
 from citelens.i18n import N_, _
 from citelens.model.calls import CallDetails, CallGroup, CallStatus, Origin, Removal
@@ -58,14 +59,12 @@ def _searches(call: CallDetails) -> int | None:
     return None if call.status is CallStatus.UNKNOWN and not call.searches_made else call.searches_made
 
 
-def _mean(values: Iterable[int | None]) -> cells.Cell:
+def _mean(values: Iterable[int | None], digits: int) -> cells.Cell:
     known = [value for value in values if value is not None]
-    if not known:
-        return cells.unknown()
-    return cells.number(known[0]) if len(set(known)) == 1 else cells.number(sum(known) / len(known), 1)
+    return cells.number(known[0] if len(known) == 1 else fmean(known), digits) if known else cells.unknown()
 
 
-def summed_cost(calls: Sequence[CallDetails], currency: Currency) -> cells.Cell:
+def _summed_cost(calls: Sequence[CallDetails], currency: Currency) -> cells.Cell:
     """A sum that lacks some of its calls says so."""
     known = [cost for call in calls if (cost := call.known_cost) is not None]
     if len(known) == len(calls):
@@ -82,15 +81,17 @@ def summed_cost(calls: Sequence[CallDetails], currency: Currency) -> cells.Cell:
     return cells.Cell(part.value, part.html + badge(f"+ {why}"), written=f"{part.value} + {why}")
 
 
-def _row(calls: Sequence[CallDetails], lead: CallDetails, at: str, currency: Currency) -> list[cells.Cell]:
+def _row(
+    calls: Sequence[CallDetails], lead: CallDetails, at: str, currency: Currency, digits: int = 0
+) -> list[cells.Cell]:
     return [
         cells.text(lead.prompt or _("(no prompt)"), pick=True, after=_state_badges(calls)),
         cells.term(at),
         cells.term(lead.model),
         cells.term(_(ORIGIN_LABELS[lead.origin])),
-        _mean(map(_sources, calls)),
-        _mean(map(_searches, calls)),
-        summed_cost(calls, currency),
+        _mean(map(_sources, calls), digits),
+        _mean(map(_searches, calls), digits),
+        _summed_cost(calls, currency),
     ]
 
 
@@ -117,9 +118,10 @@ def history_table(groups: Sequence[CallGroup], time: ShowTime, currency: Currenc
     columns, rows = _columns(currency, _("Setup")), []
     calls_help = _("A run's repeats share a row, with their mean sources and searches, and their total cost.")
     columns.insert(4, cells.Column(_("Calls"), calls_help))
+    digits = 1 if any(len(group.calls) > 1 for group in groups) else 0
     for group in groups:
         lead = group.lead
-        row = _row(group.calls, lead, time(group.position.at), currency)
+        row = _row(group.calls, lead, time(group.position.at), currency, digits)
         row[0].html += _small(_excerpt(lead))
         row[2].html += _small(" · ".join(describe_setup(lead.setup, lead.image_count, limit=40)))
         rows.append([*row[:4], cells.number(len(group.calls)), *row[4:]])

@@ -34,7 +34,7 @@ _SUGGESTIONS_HEAD = (
 )
 
 
-class Shown(Struct):
+class DisplayedAnswer(Struct):
     """An answer, with all that is shown around it."""
 
     answer: Answer
@@ -51,7 +51,7 @@ class Shown(Struct):
 
 
 class _View:
-    def __init__(self, shown: Shown) -> None:
+    def __init__(self, shown: DisplayedAnswer) -> None:
         self.shown = shown
         self.answer = answer = shown.answer
         self.layout = lay_out(answer.text)
@@ -287,7 +287,7 @@ class _View:
         )
 
 
-def answer_view(shown: Shown) -> str:
+def answer_view(shown: DisplayedAnswer) -> str:
     return _View(shown).html()
 
 
@@ -297,7 +297,7 @@ def partial_view(answer: Answer) -> str:
     return f'<div class="view"><div class="answer streaming" dir="auto">{text}</div></div>'
 
 
-def answer_document(shown: Shown, title: str) -> str:
+def answer_document(shown: DisplayedAnswer, title: str) -> str:
     script = f'<script type="module">{asset("view.js")}\nlinkView(document.querySelector(".view"));</script>'
     body = f"<h1>{escape(title)}</h1>{answer_view(shown)}"
     return document(title[:100], body, styles=asset("view.css"), script=script)

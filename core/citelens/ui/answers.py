@@ -19,7 +19,7 @@ from citelens.render.data import answer_data, indented_json
 from citelens.render.markdown import as_markdown
 from citelens.render.pieces import domain_colours
 from citelens.render.repeats import citing_counts, steadiness_tables
-from citelens.render.view import Shown, answer_document, answer_view
+from citelens.render.view import DisplayedAnswer, answer_document, answer_view
 from citelens.ui import components, say
 from citelens.ui.downloads import deferred
 from citelens.ui.session import Visit
@@ -50,7 +50,7 @@ def _file_of(content: str) -> Callable[[], bytes]:
     return deferred(lambda: content)
 
 
-def _downloads(shown: Shown, prompt: str, key: str) -> None:
+def _downloads(shown: DisplayedAnswer, prompt: str, key: str) -> None:
     markdown = as_markdown(shown.answer)
     offered = {
         "Markdown": (markdown, "md", "text/markdown"),
@@ -82,7 +82,7 @@ def _show_problem(problem: Problem, answer: Answer | None) -> None:
         say.caption(_("The provider said: {detail}", detail=problem.detail))
 
 
-def show_reply(visit: Visit, reply: Reply, key: str, among: Sequence[Reply] = ()) -> Shown | None:
+def show_reply(visit: Visit, reply: Reply, key: str, among: Sequence[Reply] = ()) -> DisplayedAnswer | None:
     if reply.notice:
         say.warning(reply.notice)
     if reply.problem:
@@ -91,7 +91,7 @@ def show_reply(visit: Visit, reply: Reply, key: str, among: Sequence[Reply] = ()
         return None
     answers = list(_comparable(among).values()) if reply.trial else []
     marks = marks_for(visit)
-    shown = Shown(
+    shown = DisplayedAnswer(
         answer=reply.answer,
         price=reply.price,
         latency_ms=reply.latency_ms,

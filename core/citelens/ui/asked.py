@@ -53,5 +53,5 @@ def _under_the_form(tab: asking.Tab, key: str, visit: Visit, repeats: Repeats) -
 def result(visit: Visit, tab: asking.Tab) -> None:
     if asking.shows_progress(visit, tab):
         return
-    if (key := asking.key_on_show(tab)) and asking.show_aftermath(visit, key):
+    if (key := asking.key_on_show(visit, tab)) and asking.show_aftermath(visit, key):
         show_run(visit, key, as_received=key == tab.key, show_one=partial(_under_the_form, tab, key))

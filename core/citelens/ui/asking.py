@@ -65,9 +65,9 @@ def follow(tab: Tab, asked: asking.Asked) -> None:
     st.rerun()
 
 
-def key_on_show(tab: Tab) -> str | None:
+def key_on_show(visit: Visit, tab: Tab) -> str | None:
     """The run that the URL names; or, on coming from another page but not after Back, this tab's last."""
-    if tab.key and st.session_state.get("arriving") and _ASKED not in st.query_params:
+    if tab.key and st.session_state.get("arriving") and _ASKED not in st.query_params and _standing(visit, tab.key):
         _name_in_url(tab.key)
     st.session_state["arriving"] = False
     return st.query_params.get(_ASKED)

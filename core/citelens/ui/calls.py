@@ -5,11 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 import streamlit as st
 from msgspec import Struct
 
-from citelens.analytics.selection import Scope
 from citelens.app import answers
 from citelens.i18n import _
 from citelens.model.calls import NO_PROMPT
-from citelens.render.calls import ORIGIN_LABELS as ORIGIN_LABELS
 from citelens.render.calls import calls_csv, calls_table
 from citelens.ui import components, say, url
 from citelens.ui.answers import show_reply
@@ -70,11 +68,6 @@ def show_calls(
     opened = st.session_state["dialogs_opened"] = st.session_state.get("dialogs_opened", 0) + 1
     behind = _Behind(subject, total, ids, all_ids if all_ids and total > len(ids) else lambda: ids)
     st.dialog(_("The answers behind this figure"), width="large")(_dialog)(visit, behind, f"calls:{opened}")
-
-
-def show_behind(visit: Visit, subject: str, scope: Scope, condition: str = "true") -> None:
-    total, ids = scope.call_ids(condition, MOST_BEHIND)
-    show_calls(visit, subject, total, ids, lambda: scope.all_call_ids(condition))
 
 
 def prompt_labels(visit: Visit, ids: Collection[int]) -> dict[int, str]:

@@ -69,7 +69,7 @@ def comparison(visit: Visit, tab: asking.Tab) -> None:
         return
     if calls := st.query_params.get("calls"):
         _stored_answers(visit, calls.split(","))
-    elif key := asking.key_on_show(tab):
+    elif key := asking.key_on_show(visit, tab):
         if asking.show_aftermath(visit, key):
             show_run(visit, key, as_received=key == tab.key)
     else:

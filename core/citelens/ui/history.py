@@ -7,6 +7,7 @@ from citelens.i18n import _
 from citelens.model.calls import CallFilter, CallStatus, ListPosition, Origin
 from citelens.render.calls import ORIGIN_LABELS, calls_csv, history_table
 from citelens.ui import components, say, url
+from citelens.ui.results import close_results
 from citelens.ui.session import Visit
 
 
@@ -80,6 +81,5 @@ def way_back() -> None:
         _("Back to the run") if is_in_run else _("All calls"),
         icon=":material/arrow_back:",
         type="tertiary",
-        on_click=url.put,
-        args=("call" if "call" in st.query_params else "run", None),
+        on_click=close_results,
     )

@@ -85,12 +85,14 @@ def _pick_to_compare(key: str) -> None:
             st.switch_page("compare.py", query_params={"calls": f"{picked},{key}"} | url.place())
     elif st.button(_("Pick to compare"), icon=":material/compare:"):
         st.session_state["to_compare"] = key
-        _close()
+        close_results()
         say.done(_("Picked. Now open the answer to compare it with."))
 
 
-def _close() -> None:
-    url.put("call" if "call" in st.query_params else "run", None)
+def close_results() -> None:
+    """Leaves the open answer, or else the open run with its filter."""
+    for name in ["call"] if "call" in st.query_params else ["run", "show"]:
+        url.put(name, None)
 
 
 def _delete(visit: Visit, key: str) -> None:
@@ -98,7 +100,7 @@ def _delete(visit: Visit, key: str) -> None:
     is_refused = not deleting.may_delete(visit.context, key)
     if components.confirmed(_("Delete"), consequence, f"delete:{key}", disabled=is_refused):
         is_scrubbed = deleting.delete_answer(visit.context, key)
-        _close()
+        close_results()
         say.done(told_truly(_("Deleted."), is_scrubbed))
 
 
@@ -135,14 +137,22 @@ def show_answer(visit: Visit, key: str) -> None:
 # A few variants
 
 
-def _variant(visit: Visit, repeats: Repeats, key: str) -> None:
+def _name(repeats: Repeats) -> str:
+    return f"{letter(repeats.variant)} · {model_spec(repeats.setup.engine, repeats.setup.model) or _('unknown model')}"
+
+
+def _what_it_asked(repeats: Repeats) -> None:
     setup = repeats.setup
-    say.heading(f"{letter(repeats.variant)} · {model_spec(setup.engine, setup.model) or _('unknown model')}")
+    st.markdown(f"**{say.plain(_name(repeats))}**")
     options = describe_setup(setup, repeats.image_count, limit=_SHOWN_LENGTH)
     say.caption(" · ".join([repeats.prompt[:_SHOWN_LENGTH] or _("(no prompt)"), *options]))
     if max(len(repeats.prompt), len(setup.system or "")) > _SHOWN_LENGTH:
         with st.expander(_("The whole prompt and instruction")):
             st.text("\n\n".join(filter(None, [repeats.prompt, setup.system])))
+
+
+def _variant(visit: Visit, repeats: Repeats, key: str) -> None:
+    say.heading(_name(repeats))
     if repeats.replies:
         with show_replies(visit, repeats.replies, key, repeats.first)[1]:
             show_code(visit, repeats, key)
@@ -151,6 +161,9 @@ def _variant(visit: Visit, repeats: Repeats, key: str) -> None:
 def side_by_side(visit: Visit, variants: Sequence[Repeats], key: str) -> None:
     trials = {letter(each.variant): [trial for reply in each.replies if (trial := reply.trial)] for each in variants}
     means, sources = contrast_tables(trials, marks_for(visit).unwanted, visit.preferences.currency)
+    for column, repeats in zip(st.columns(len(variants)), variants, strict=True):
+        with column.container(border=True, gap="xsmall", height="stretch"):
+            _what_it_asked(repeats)
     left, right = st.columns(2)
     with left:
         components.table(means, "compare", _("Mean"))
