@@ -1,13 +1,17 @@
+import gzip
 from pathlib import Path
 
 from playwright.sync_api import expect
+from sqlalchemy import select
 
+from citelens.app.projects import create_project
 from citelens.jobs import runs
 from citelens.model.monitoring import TaggedPrompt
 from citelens.store import prompts
-from citelens.store.runs import progress_of
+from citelens.store.tables import CALL, FINDING
 from tests.browser.driving import go, settle
-from tests.support import PROJECT, cited, envelope, write_lines
+from tests.stored import as_operator
+from tests.support import PROJECT, cited, envelope, store, wait_until, write_lines
 
 
 def button(within, name):
@@ -59,9 +63,32 @@ def test_importing_undoing_and_keeping_prompt_sets(simulator, keeping, space, se
     assert len(prompts.prompts_in(database, PROJECT, prompts.find_set(database, PROJECT, "Old"))) == 1
 
     simulator.latency = 2
-    run = runs.start_run(space(), PROJECT, new, ["gemini-3.8-flash"], 50, "local").id
+    run = runs.start_run(space(), PROJECT, new, ["gemini-3.8-flash"], 50, "local")
     button(go(page, f"monitors?view=sets&set={new}"), "Delete").click()
     expect(page.get_by_text("will be stopped for good")).to_be_visible()
     button(page, "Yes, go ahead").click()
     expect(page.get_by_text("Deleted.")).to_be_visible()
-    assert progress_of(database, run).run.state == "cancelled"
+    assert runs.progress_of(database, run).run.state == "cancelled"
+
+
+def test_the_page_imports_into_and_exports_the_open_project(keeping, space, serve, tab):
+    store(space(), [envelope(cited(("Of the first.", ["first.example"])))])
+    client = create_project(as_operator(space()), "山田 *商事*")
+    page = go(tab(serve()), f"data?project={client.key}")
+    expect(page.get_by_text("Past imports")).to_have_count(0)
+    answer = envelope(cited(("Of the client.", ["client.example"])))
+    page.locator("input[type=file]").set_input_files(write_lines("log.jsonl", [answer]))
+    expect(page.get_by_role("button", name="Import", exact=True)).to_be_enabled()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Stored 1, duplicates 0, rejected 0.")).to_be_visible()
+    expect(page.get_by_text("It holds only the project “山田 *商事*”.")).to_be_visible()
+    # Nobody has opened Citations, so the import itself has started the analysis.
+    wait_until(lambda: space().db.rows(select(FINDING).join(CALL).where(CALL.c.project_id == client.id)))
+    with page.expect_download() as download:
+        button(page, "Export this project").click()
+    exported = gzip.decompress(Path(download.value.path()).read_bytes())
+    assert download.value.suggested_filename == "citelens-export-山田-商事.jsonl.gz"
+    assert (b"Of the client." in exported, b"first" in exported) == (True, False)
+    page.get_by_role("link", name="See who is cited").click()
+    expect(page.get_by_text("client.example").first).to_be_visible()
+    assert f"project={client.key}" in page.url
