@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sqlalchemy import func, select
 
 import citelens
-from citelens.app import answers, budget, results, runs
+from citelens.app import answers, budget, deleting, results, runs
 from citelens.app.context import open_context
 from citelens.app.importing import import_files
 from citelens.app.opening import open_for_operator
@@ -172,6 +172,8 @@ def test_runs_look_the_same_after_a_round_trip_and_never_run(simulator, either_d
     cli("run", "Buyers", "--resume", "--retry-failed", status=1)
     assert not simulator.received
 
+    for call in stored_calls(space(), origin="monitor")[:3]:  # all of one run's
+        deleting.delete_answer(context, call.key)
     monkeypatch.setattr(undoing, "_CALLS_A_TRANSACTION", 4)
     cli("import", "--undo", 1, "--yes")
     left = [name for name, table in METADATA.tables.items() if count(space, table)]

@@ -25,7 +25,7 @@ from citelens.settings import load_settings
 from citelens.store import calls, history, prompts, schema
 from citelens.store.columns import METADATA
 from citelens.store.preferences import set_preferences
-from citelens.store.tables import PROMPT
+from citelens.store.tables import SLOT
 from citelens.workspace import Workspace
 from tests.stored import as_operator, stored_calls
 from tests.support import PROJECT, ask, cited, envelope, store, stored_bytes
@@ -206,17 +206,20 @@ def test_a_migration_backs_the_file_up_first_and_a_failed_one_changes_nothing(mo
     home = released_database(RELEASED[-1])
     migrations = shutil.copytree(schema.MIGRATIONS, tmp_path / "migrations")
     script = f'from alembic import op\nrevision, down_revision = "9000", "{RELEASED[-1].stem}"\n'
-    script += 'def upgrade():\n    op.execute("DELETE FROM prompt")\n'
+    script += 'def upgrade():\n    op.execute("DELETE FROM slot")\n'
     monkeypatch.setattr(schema, "MIGRATIONS", migrations)
     (migrations / "versions" / "9000_test.py").write_text(script + "    1 / 0\n")
     with pytest.raises(ZeroDivisionError):
         Workspace(load_settings())
+    (migrations / "versions" / "9000_test.py").write_text(script + '    op.execute("DELETE FROM prompt")\n')
+    with pytest.raises(CitelensError, match="refers to one of “prompt” that is missing"):
+        Workspace(load_settings())
     with closing(sqlite3.connect(home / "citelens.db")) as connection:
-        assert connection.execute("SELECT count(*) FROM prompt").fetchone()[0] > 0
+        assert connection.execute("SELECT count(*) FROM slot").fetchone()[0] > 0
     (migrations / "versions" / "9000_test.py").write_text(script)
-    assert Workspace(load_settings()).db.value(select(func.count()).select_from(PROMPT)) == 0
+    assert Workspace(load_settings()).db.value(select(func.count()).select_from(SLOT)) == 0
     with closing(sqlite3.connect(home / "citelens.db.before-9000")) as backup:
-        assert backup.execute("SELECT count(*) FROM prompt").fetchone()[0] > 0
+        assert backup.execute("SELECT count(*) FROM slot").fetchone()[0] > 0
 
 
 def test_an_unreachable_database_is_named_without_its_password(cli, monkeypatch, tmp_path):

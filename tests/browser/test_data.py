@@ -7,6 +7,7 @@ from sqlalchemy import select
 from citelens.app.projects import create_project
 from citelens.jobs import runs
 from citelens.model.monitoring import TaggedPrompt
+from citelens.model.runs import Run
 from citelens.store import prompts
 from citelens.store.tables import CALL, FINDING
 from tests.browser.driving import go, settle
@@ -63,12 +64,12 @@ def test_importing_undoing_and_keeping_prompt_sets(simulator, keeping, space, se
     assert len(prompts.prompts_in(database, PROJECT, prompts.find_set(database, PROJECT, "Old"))) == 1
 
     simulator.latency = 2
-    run = runs.start_run(space(), PROJECT, new, ["gemini-3.8-flash"], 50, "local")
+    runs.start_run(space(), PROJECT, new, ["gemini-3.8-flash"], 50, "local")
     button(go(page, f"monitors?view=sets&set={new}"), "Delete").click()
     expect(page.get_by_text("will be stopped for good")).to_be_visible()
     button(page, "Yes, go ahead").click()
     expect(page.get_by_text("Deleted.")).to_be_visible()
-    assert runs.progress_of(database, run).run.state == "cancelled"
+    assert [each.state for each in database.load(Run)] == ["cancelled"]
 
 
 def test_the_page_imports_into_and_exports_the_open_project(keeping, space, serve, tab):

@@ -9,6 +9,7 @@ from citelens.model.calls import CallRecord, CallStatus
 from citelens.model.runs import Run, SlotState
 from citelens.model.setup import Setup
 from citelens.store.database import insert, load, save
+from citelens.store.prompts import drop_if_unused
 from citelens.store.setups import add_variants, drop_unused_setups
 from citelens.store.tables import CALL, RUN, SLOT
 
@@ -56,7 +57,7 @@ def fill_slots(connection: Connection, calls: Iterable[CallRecord]) -> None:
 
 
 def take_out(connection: Connection, call_ids: Collection[int]) -> None:
-    """For calls that are about to be removed. An imported run goes with its last call, and its setups with it."""
+    """Takes the slots and costs of calls that are about to be removed out of their imported runs."""
     leaving = CALL.c.id.in_(call_ids)
     costs: Counter[int] = Counter()
     for run_id, cost in connection.execute(select(RUN.c.id, _COST).join_from(CALL, RUN).where(leaving, RUN.c.imported)):
@@ -64,8 +65,14 @@ def take_out(connection: Connection, call_ids: Collection[int]) -> None:
     if not costs:
         return
     connection.execute(SLOT.delete().where(SLOT.c.call_id.in_(call_ids), (SLOT.c.run_id + 0).in_(costs)))
-    connection.execute(CALL.update().where(leaving).values(run_id=None))
     refund = RUN.update().where(RUN.c.id == bindparam("run")).values(spent_nano=RUN.c.spent_nano - bindparam("cost"))
     connection.execute(refund, [{"run": run_id, "cost": cost} for run_id, cost in costs.items()])
-    connection.execute(RUN.delete().where(RUN.c.id.in_(costs), ~exists().where(CALL.c.run_id == RUN.c.id)))
-    drop_unused_setups(connection)
+
+
+def drop_emptied(connection: Connection, project_id: int) -> None:
+    """An imported run goes with its last call, and so do the setups and prompts that only it had."""
+    emptied = (RUN.c.project_id == project_id, RUN.c.imported, ~exists().where(CALL.c.run_id == RUN.c.id))
+    prompt_ids = set(connection.scalars(select(SLOT.c.prompt_id).join_from(SLOT, RUN).where(*emptied)))
+    if connection.execute(RUN.delete().where(*emptied)).rowcount:
+        drop_unused_setups(connection)
+        drop_if_unused(connection, *prompt_ids)

@@ -71,18 +71,15 @@ def hand_over(connection: Connection, project_id: int, import_id: int) -> None:
         connection.execute(CALL.update().where(its_own).values(import_id=bindparam("heir")), values)
 
 
-def remove_calls(connection: Connection, import_id: int, limit: int) -> int:
+def remove_calls(connection: Connection, project_id: int, import_id: int, limit: int) -> int:
     """With their findings, and the runs and prompts that only they had. Returns how many went."""
-    some = (
-        select(*CALL.c["id", "project_id", "at", "prompt_id", "run_id"])
-        .where(CALL.c.import_id == import_id)
-        .limit(limit)
-    )
+    some = select(*CALL.c["id", "at", "prompt_id", "run_id"]).where(CALL.c.import_id == import_id).limit(limit)
     rows = connection.execute(some).all()
     imported_runs.take_out(connection, [row.id for row in rows if row.run_id])
     connection.execute(CALL.delete().where(CALL.c.id.in_([row.id for row in rows])))
+    imported_runs.drop_emptied(connection, project_id)
     drop_if_unused(connection, *{row.prompt_id for row in rows if row.prompt_id})
-    calls.touch(connection, ((row.project_id, row.at) for row in rows))
+    calls.touch(connection, ((project_id, row.at) for row in rows))
     return len(rows)
 
 

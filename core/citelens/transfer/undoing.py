@@ -16,7 +16,7 @@ def undo(database: Database, project_id: int, import_id: int) -> int:
     while True:
         with database.write() as transaction:
             owe_scrub(transaction)
-            if not (more := imports.remove_calls(transaction, import_id, _CALLS_A_TRANSACTION)):
+            if not (more := imports.remove_calls(transaction, project_id, import_id, _CALLS_A_TRANSACTION)):
                 configuration.remove_added(transaction, project_id, import_id)
                 imports.forget_file_name(transaction, import_id)
                 return removed

@@ -16,7 +16,7 @@ from citelens.model.imports import PastImport
 from citelens.model.projects import ProjectState
 from citelens.readers.saved_files import SUFFIXES, uploaded
 from citelens.render import table as cells
-from citelens.ui import asking, components, downloads, say
+from citelens.ui import asking, components, downloads, say, url
 from citelens.ui.session import Visit
 
 _LISTED_IMPORTS = 5
@@ -41,7 +41,9 @@ def _show(tally: ImportTally) -> None:
             cells.Table(columns, rows), "rejected", _("Rejected records"), csv=lambda: _rejections_csv(tally)
         )
     if tally.stored:
-        st.page_link("citations.py", label=_("See who is cited"), icon=":material/leaderboard:")
+        st.page_link(
+            "citations.py", label=_("See who is cited"), icon=":material/leaderboard:", query_params=url.place()
+        )
 
 
 def import_form(visit: Visit) -> None:

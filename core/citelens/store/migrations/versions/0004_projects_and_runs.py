@@ -304,8 +304,8 @@ def _store_questions(connection: sa.Connection, questions: dict[str, list[_Asked
         runs,
     )
     slots = []
-    for run_id, key in _sql(connection, """SELECT id, "key" FROM run WHERE kind = 'question'""").all():
-        question = questions[key]
+    for run in _sql(connection, """SELECT id, "key" FROM run WHERE kind = 'question'""").all():
+        run_id, question = run.id, questions[run.key]
         setups.add(run_id, 0, question[0].setup)
         for repeat, (call, *_rest) in zip(_repeats(question), question, strict=True):
             slots.append(
