@@ -54,8 +54,8 @@ def caps_forms(visit: Visit, covers: Coverage) -> None:
             "passed. You are warned at 80%. Leave a field empty for no cap."
         )
     )
-    # A project's cap must stay within reach after every other project is deleted.
-    if covers.project is None and not own:
+    # The only project may still have a cap of its own, which must stay within reach.
+    if covers.project is None and not own and not context.is_limited:
         _form(visit, "caps", shared, budget.set_workspace_caps, locked=not context.is_admin)
         return
     left, right = st.columns(2, gap="medium")

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
+from unicodedata import east_asian_width
 
 import streamlit as st
 from msgspec.structs import replace
 
-from citelens.app import analysis, cost
+from citelens.app import analysis, cost, projects
 from citelens.i18n import _
 from citelens.model.cost import CallGroup, CostQuery
 from citelens.model.selection import Edition, Facets, Subject
@@ -15,7 +17,7 @@ from citelens.ui import filters, say, url
 from citelens.ui.calls import MOST_BEHIND, show_calls
 from citelens.ui.session import Visit
 
-_LONGEST_NAME, _LONGEST_SUBJECT = 24, 200
+_WIDEST_NAME, _LONGEST_SUBJECT = 24, 200
 Tag = tuple[str, str]  # a badge's text and colour
 
 
@@ -40,14 +42,17 @@ class Coverage:
 
 
 def short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+    """Japanese letters take twice the room."""
+    widths = accumulate(2 if east_asian_width(letter) in "WF" else 1 for letter in name)
+    fitting = sum(width <= _WIDEST_NAME for width in widths)
+    return name if fitting == len(name) else name[: fitting - 1] + "…"
 
 
 def choose_coverage(visit: Visit) -> Coverage:
     name = short(visit.context.project.name)
     if not cost.offers_whole_workspace(visit.context):
         url.put("covers", None)
-        return Coverage(name if visit.context.is_limited else None, whole_workspace=False)
+        return Coverage(name if len(projects.list_projects(visit.context)) > 1 else None, whole_workspace=False)
     options = {"project": say.plain(name), "all": _("All projects")}
     return Coverage(name, url.segments(_("Whose spend"), options, "covers", "project") == "all")
 
