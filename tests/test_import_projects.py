@@ -212,6 +212,7 @@ def test_an_admins_export_has_no_one_elses_setup_and_cannot_be_edited_to_show_it
     ("damage", "place"),
     [
         ({"variant": 1}, "variant"),
+        ({"set": "s" * 101}, "set"),
         ({"repeat": 10**9}, "repeat"),
         ({"run": {"key": "ab", "kind": "monitor", "setups": [{"model": "m"}]}}, "run.kind"),
         ({"run": {"key": "../", "kind": "question", "setups": [{"model": "m"}]}}, "run.key"),

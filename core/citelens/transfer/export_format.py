@@ -17,6 +17,7 @@ from citelens.errors import UnreadableError
 from citelens.i18n import _
 from citelens.model.answer import Answer
 from citelens.model.calls import CallStatus, Origin, Removal
+from citelens.model.monitoring import MAX_SET_NAME_LENGTH
 from citelens.model.runs import RunKind
 from citelens.model.setup import Setup
 from citelens.readers import framing
@@ -168,6 +169,8 @@ def read_line(saved: Saved, at: int, contents: Contents) -> Exported:
     call, version = line.call, saved.exported[EXPORT_MARKER]
     if call.status is CallStatus.PENDING:
         raise _damaged("call.status")
+    if line.set and not 0 < len(line.set.strip()) <= MAX_SET_NAME_LENGTH:
+        raise _damaged("set")
     if "answer" not in saved.exported and call.status not in (CallStatus.FAILED, CallStatus.UNKNOWN):
         raise _damaged("answer")
     line.answer = mend_answer(saved.answer) if "answer" in saved.exported else None
