@@ -14,7 +14,7 @@ from citelens.app import analysis, brands, citations, deleting, projects
 from citelens.app.context import open_context
 from citelens.errors import NotAllowedError, SnapshotGoneError
 from citelens.jobs import analysis as job
-from citelens.jobs import findings
+from citelens.jobs import findings, local
 from citelens.model.access import OPERATOR, Actor, Role
 from citelens.model.selection import Selection, Subject
 from citelens.render.report import citation_report
@@ -217,6 +217,17 @@ def test_a_new_alias_shows_after_the_wait_and_only_its_project_is_searched(two, 
     assert row.mention_rate == 1
     assert analysis.prepare(second, CITATIONS).edition == other
     assert len(held_up.threads) == 3
+
+
+def test_a_closing_process_leaves_the_work_for_the_next(two, add, monkeypatch):
+    context, _other = two()
+    add("default", answer("1"))
+    with monkeypatch.context() as closing:
+        closing.setattr(local, "stopping", threading.Event())
+        local.stopping.set()
+        job.keep_up(context.workspace)
+    assert not snapshot.Snapshot(context.workspace, context.project.id).may_be_shown
+    assert analysis.work_out(context, CITATIONS, partial(counted, context)) == 1
 
 
 def test_a_failed_job_says_why_and_can_be_tried_again(two, add):

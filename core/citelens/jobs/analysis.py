@@ -173,14 +173,15 @@ def _giving_way() -> Iterator[None]:
             sys.setswitchinterval(_at_work.pop())
 
 
+def _stop_if_closing(_done: int, _total: int) -> None:
+    if local.stopping.is_set():
+        raise _ClosingError
+
+
 @local.local_job
 def analyse(workspace: Workspace, project_or_ledger: int) -> None:
-    def stop_if_closing(_done: int, _total: int) -> None:
-        if local.stopping.is_set():
-            raise _ClosingError
-
     with suppress(_ClosingError), _giving_way():
-        _current(workspace, project_or_ledger or None, stop_if_closing)
+        _current(workspace, project_or_ledger or None, _stop_if_closing)
 
 
 class Job:
@@ -238,9 +239,10 @@ def keep_up(workspace: Workspace) -> None:
     """A daily chore: refreshes every snapshot, so that the first page of the day has little to wait for."""
     from citelens.analytics import refreshing
 
-    for project_id in (None, *_living(workspace)):
-        with refreshing.writing(folder := _current(workspace, project_id, None).folder):
-            refreshing.remove_old_files(folder, refreshing.GRACE_SECONDS)
+    with suppress(_ClosingError), _giving_way():
+        for project_id in (None, *_living(workspace)):
+            with refreshing.writing(folder := _current(workspace, project_id, _stop_if_closing).folder):
+                refreshing.remove_old_files(folder, refreshing.GRACE_SECONDS)
 
 
 def _remove_older_formats(workspace: Workspace) -> None:
