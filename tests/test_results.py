@@ -46,8 +46,8 @@ def every_row(context, wanted):
 
 def test_the_table_counts_each_repeat_once_and_each_try_s_cost(simulator, either_database, keeping, cli, space):
     add_set(cli, 2)
-    # The first prompt gets an empty answer, which is billed and asked again; the second gets none that is whole.
-    simulator.script.extend([Reply(events=[body("")]), HALF, BLOCKED, WHOLE, BLOCKED])
+    # The first prompt gets an empty answer, which is billed and asked again last; the second gets none that is whole.
+    simulator.script.extend([Reply(events=[body("")]), BLOCKED, WHOLE, BLOCKED, HALF])
     key, context = run_set(cli, space, "--repeats", "2", status=3), as_operator(space())
     found, (first, second) = results.open_run(context, key), results.table_page(context, key, 1).rows
     assert (found.variants, found.set_name) == (None, "set")
