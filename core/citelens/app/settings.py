@@ -116,7 +116,7 @@ def _check_days(days: dict[str, int]) -> None:
 
 
 @manages
-def plan_retention(context: Context, **days: int) -> RetentionChange:
+def plan_retention(context: Context, /, **days: int) -> RetentionChange:
     _check_days(days)
     now = clock.now()
     with context.db.read() as connection:

@@ -35,7 +35,7 @@ def list_projects(as_json: AsJson = False) -> None:
     context = upkeep_context()
     found, limits = projects.list_projects(context), projects.list_limits(context)
     default = default_among(found)
-    limited = {each.key: [limit.who for limit in limits if each in limit.projects] for each in found}
+    limited = {each.key: [limit.who for limit in limits if each in (limit.projects or ())] for each in found}
     if as_json:
         say_json(
             [
