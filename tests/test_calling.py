@@ -4,6 +4,7 @@ import ast
 import json
 import socket
 import subprocess
+import time
 from datetime import date
 
 import pytest
@@ -24,6 +25,13 @@ from tests.support import ask, body, cited, needs_recordings, recordings, stored
 
 MODELS = ["gemini-3.8-flash", "gateway:gemini-3.8-flash", "gpt-5.5", "claude-sonnet-5"]
 JAPANESE = cited(("東京は晴れです。", ["tenki.example"]), ("傘は不要です。", []), queries=["東京 天気"])
+
+
+def start_asking(workspace, prompt, repeats=1, **typed_keys):
+    """As the Playground does. Gives the question, which goes on in the background."""
+    context = as_operator(workspace)
+    key = asking.ask(context, Request(prompt, model="gemini-3.8-flash"), repeats, typed_keys).key
+    return questions.find(workspace, context.project.id, context.actor.name, key)
 
 
 def only_call(workspace):
@@ -187,10 +195,65 @@ def quota_error(quota, delay):
 def test_retry_delay_is_honoured_and_holds_everyone(simulator, space):
     workspace = space()
     simulator.script.append(quota_error("RequestsPerMinute", "1.2s"))
-    context = as_operator(workspace)
-    key = asking.ask(context, Request("Q", model="gemini-3.8-flash"), 1, {"gemini": "typed-secret"}).key
-    question = questions.find(workspace, context.project.id, context.actor.name, key)
-    wait_until(lambda: question.is_settled)
+    question = start_asking(workspace, "First")
+    wait_until(lambda: question.outcomes[0, 0].retrying)
+    ask(workspace, "Second")
+    wait_until(lambda: not question.is_running)
+    refused, *later = (each.at for each in simulator.received)
+    assert len(later) == 2
+    assert min(later) - refused >= 1.19
+
+
+def test_a_daily_quota_is_not_retried(simulator, space):
+    simulator.script.append(quota_error("GenerateRequestsPerDayPerProject", "0s"))
+    assert (ask(space()).problem.kind, len(simulator.received)) == ("daily_quota", 1)
+
+
+def test_requests_per_minute_are_shared(simulator, either_database, space, monkeypatch):
+    monkeypatch.setenv("CITELENS_REQUESTS_PER_MINUTE", "300")
+    started, question = time.monotonic(), start_asking(space(), "Q", 5)
+    wait_until(lambda: not question.is_running)
+    assert len(simulator.received) == 5
+    assert simulator.received[-1].at - started >= 4 * 0.2 - 0.01
+
+
+@pytest.mark.parametrize(
+    ("reply", "status", "text"),
+    [
+        (
+            Reply(events=[{"promptFeedback": {"blockReason": "SAFETY"}, "usageMetadata": {"promptTokenCount": 9}}]),
+            "blocked",
+            "",
+        ),
+        (Reply(events=[body("Half an", finish="MAX_TOKENS")]), "cut_off", "Half an"),
+        (Reply(events=[body("More", finish="CONTINUATION")]), "cut_off", "More"),
+        (Reply(events=[body("Half an", finish=None)]), "unknown", "Half an"),
+        (
+            Reply(events=[body("Half an", finish=None), {"error": {"code": 503, "message": "Gone"}}]),
+            "unknown",
+            "Half an",
+        ),
+    ],
+)
+def test_partial_text_stays_and_is_never_asked_again(simulator, space, reply, status, text):
+    simulator.script.append(reply)
+    outcome = ask(space())
+    assert (outcome.status, outcome.answer.text, only_call(space()).text, len(simulator.received)) == (
+        status,
+        text,
+        text,
+        1,
+    )
+    assert outcome.cost > 0
+
+
+def test_until_a_yes_no_link_domain_or_query_is_stored(simulator, space):
+    workspace = space()
+    response = json.loads(json.dumps(JAPANESE))
+    response["candidates"][0]["groundingMetadata"]["searchEntryPoint"] = {"renderedContent": "<b>suggestion-chip</b>"}
+    simulator.script.append(Reply(events=[response]))
+    question = start_asking(workspace, "Q", gemini="typed-secret")
+    wait_until(lambda: not question.is_running)
     assert question.outcomes[0, 0].answer.sources[0].domain == "tenki.example"
     assert simulator.received[0].headers["x-goog-api-key"] == "typed-secret"
     for secret in ("tenki.example", "vertexaisearch", "東京 天気", "suggestion-chip", "typed-secret"):
@@ -199,6 +262,7 @@ def test_retry_delay_is_honoured_and_holds_everyone(simulator, space):
     assert (call.searches, calls.unpack(call.answer, call.text).segments[0].sources) == (1, [0])
 
     set_preferences(workspace.db, keep_sources=True)
+    wait_until(lambda: question.is_settled)
     held_sources.follow_decision(workspace)
     assert "tenki.example" in only_call(workspace).answer
     assert b"suggestion-chip" not in stored_bytes(workspace.home)
