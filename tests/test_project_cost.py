@@ -19,14 +19,14 @@ from citelens.errors import CitelensError, NotAllowedError, OverBudgetError, Ove
 from citelens.jobs import local, repricing
 from citelens.model.access import OPERATOR, Actor, Role
 from citelens.model.budget import CapPeriod
-from citelens.model.cost import CallGroup, CostQuery, Dimension, Spent, Variation, dimensions
+from citelens.model.cost import CallGroup, CallKind, CostQuery, Dimension, Spent, Variation, dimensions
 from citelens.model.monitoring import Frequency
 from citelens.model.selection import Subject
 from citelens.model.setup import Request
 from citelens.pricing.prices import Override
 from citelens.store import ledger
 from citelens.store.database import save
-from citelens.store.tables import CALL, SPEND, AccessLimit
+from citelens.store.tables import CALL, RUN, SPEND, AccessLimit
 from tests.support import envelope, store
 from tests.test_cost import cost_report, searching
 from tests.test_forecast import JANUARY_4, MODEL, SEARCHES, TOKENS, log
@@ -313,3 +313,38 @@ def test_repricing_stops_between_parts_and_can_be_started_again(either_database,
     repricing.reprice_calls(space())
     assert prices.repricing_state(house).so_far.changed == 5
     assert space().db.rows(select(CALL.c.search_nano).distinct()) == [(3_000_000,)]
+
+
+def test_each_figure_leads_to_the_projects_own_calls_and_no_others(simulator, space):
+    contexts = add_projects(space(), "Acme")
+    for each in contexts:
+        calls = [envelope(searching(count), each.project.name) for count in (1, 2, 2)]
+        store(space(), [call | {"time": f"2026-12-15T12:0{n}Z"} for n, call in enumerate(calls)], each.project.id)
+        simulator.script.append(Reply(break_after=1))
+        ask_in(each)
+    acme, query = contexts[1], query_of(contexts[1])
+    ours = {call_id for (call_id,) in space().db.rows(select(CALL.c.id).where(CALL.c.project_id == acme.project.id))}
+    with_text = CostQuery(analysis.work_out(acme, Subject.CITATIONS, lambda edition: edition))
+    ((problem, _calls),) = cost.reliability(acme, query).problems
+    assert dict(cost.frequent_queries(acme, with_text, None))["q1"] == 2
+    for asked, group, want in (
+        (query, CallGroup(), 4),
+        (query, CallGroup(searches=2), 2),
+        (query, CallGroup(CallKind.FRUITLESS), 3),
+        (query, CallGroup(CallKind.FAILED, (Dimension.MODEL, MODEL)), 1),
+        (query, CallGroup(problem=problem), 1),
+        (with_text, CallGroup(search_query="q1"), 2),
+    ):
+        total, ids = cost.calls_behind(acme, asked, group, None)
+        assert total == len(ours.intersection(ids)) == want, group
+
+
+def test_a_runs_total_follows_corrections_to_its_calls(simulator, either_database, space, cli):
+    (house,) = add_projects(space())
+    simulator.script.extend([Reply(events=[searching(3)]), Reply(break_after=1)])
+    cli("ask", "Answered")
+    cli("ask", "Lost", status=1)
+    prices.add_price(house, Override(MODEL, date(2026, 1, 1), None, Decimal(0), None, Decimal(0), Decimal(1)))
+    repricing.reprice_calls(space())
+    cost.write_off_unknown(house, query_of(house))
+    assert space().db.rows(select(RUN.c.spent_nano).order_by(RUN.c.id)) == [(3_000_000,), (0,)]
