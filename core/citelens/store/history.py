@@ -125,7 +125,13 @@ def grouped(
     query = search.newest_first(viewpoint, "id", "at", *_GROUP).where(is_last)
     if after:
         query = query.where(CALL.c.at <= after.at, or_(CALL.c.at < after.at, CALL.c.id < after.id))
-    if not (lasts := database.rows(query.limit(limit))):
+    with database.read() as connection:
+        if not database.is_sqlite:
+            # PostgreSQL takes any word for a rare one. It would sort every call that has a common one, and spend
+            # longer on compiling the query than on running it.
+            connection.exec_driver_sql("SELECT set_config('enable_sort', 'off', true), set_config('jit', 'off', true)")
+        lasts = connection.execute(query.limit(limit)).all()
+    if not lasts:
         return []
 
     def members(last: Row[Any]) -> Select[Any]:
