@@ -19,7 +19,7 @@ from citelens.errors import CitelensError, NotAllowedError, OverBudgetError, Ove
 from citelens.jobs import local, repricing
 from citelens.model.access import OPERATOR, Actor, Role
 from citelens.model.budget import CapPeriod
-from citelens.model.cost import CallGroup, CallKind, CostQuery, Dimension, Spent, Variation, dimensions
+from citelens.model.cost import CallKind, CallsBehind, CostQuery, Dimension, Spent, Variation, dimensions
 from citelens.model.monitoring import Frequency
 from citelens.model.selection import Subject
 from citelens.model.setup import Request
@@ -183,11 +183,11 @@ def test_projects_add_up_to_the_workspace_whatever_became_of_them(either_databas
     for crossing in (
         lambda: cost.breakdown(house, query, Dimension.PROMPT, None),
         lambda: cost.widest_prompts(house, query, None),
-        lambda: cost.calls_behind(house, query, CallGroup(), None),
+        lambda: cost.calls_behind(house, query, CallsBehind(), None),
     ):
         with pytest.raises(CitelensError, match="project"):
             crossing()
-    theirs = CallGroup(having=(Dimension.PROJECT, contexts[1].project.id))
+    theirs = CallsBehind(having=(Dimension.PROJECT, contexts[1].project.id))
     assert cost.calls_behind(house, query_of(house), theirs, None) == (0, [])
 
 
@@ -328,12 +328,12 @@ def test_each_figure_leads_to_the_projects_own_calls_and_no_others(simulator, sp
     ((problem, _calls),) = cost.reliability(acme, query).problems
     assert dict(cost.frequent_queries(acme, with_text, None))["q1"] == 2
     for asked, group, want in (
-        (query, CallGroup(), 4),
-        (query, CallGroup(searches=2), 2),
-        (query, CallGroup(CallKind.FRUITLESS), 3),
-        (query, CallGroup(CallKind.FAILED, (Dimension.MODEL, MODEL)), 1),
-        (query, CallGroup(problem=problem), 1),
-        (with_text, CallGroup(search_query="q1"), 2),
+        (query, CallsBehind(), 4),
+        (query, CallsBehind(searches=2), 2),
+        (query, CallsBehind(CallKind.FRUITLESS), 3),
+        (query, CallsBehind(CallKind.FAILED, (Dimension.MODEL, MODEL)), 1),
+        (query, CallsBehind(problem=problem), 1),
+        (with_text, CallsBehind(search_query="q1"), 2),
     ):
         total, ids = cost.calls_behind(acme, asked, group, None)
         assert total == len(ours.intersection(ids)) == want, group

@@ -20,7 +20,7 @@ FILTERED_BY = "id, quarter, cell, model_cell, origin, set_id, engine, model"
 _STAGED_AT_ONCE = 10_000
 
 
-class Layout(Struct):
+class FileLayout(Struct):
     """How the database's rows become a snapshot's tables."""
 
     fetched: dict[str, str]  # the Arrow type of each column that is read
@@ -44,7 +44,7 @@ _BODY = """{"mentions": ["VARCHAR"], "queries": ["VARCHAR"], "cited": [{
     "segments": ["INTEGER"], "leads": "INTEGER", "score_sum": "DOUBLE", "scores": "INTEGER",
     "further": "BOOLEAN", "domain_segments": "INTEGER", "verdicts": "VARCHAR"}]}"""
 
-PROJECT = Layout(
+PROJECT = FileLayout(
     fetched=_COMMON | {"requested_model": "string", "scan_id": "int64", "body": "string"},
     parse=f"""
         SELECT * EXCLUDE (body, prompt_id, set_id, model, requested_model), {_COMMON_PARSED},
@@ -101,7 +101,7 @@ _WITH_ALLOWANCE = """
 """
 _COUNTS = ("latency_ms", "source_count", "searches", "input_tokens", "output_tokens", "allowance")
 
-LEDGER = Layout(
+LEDGER = FileLayout(
     fetched={
         **_COMMON,
         **dict.fromkeys(("key", "connection", "problem", "pool"), "string"),
@@ -117,7 +117,7 @@ LEDGER = Layout(
 )
 
 
-def _stage(cursor: Cursor, layout: Layout, rows: Sequence[Sequence[object]], verb: str) -> None:
+def _stage(cursor: Cursor, layout: FileLayout, rows: Sequence[Sequence[object]], verb: str) -> None:
     import pyarrow
 
     columns = zip(*rows, strict=True) if rows else [()] * len(layout.fetched)
@@ -131,7 +131,7 @@ def _stage(cursor: Cursor, layout: Layout, rows: Sequence[Sequence[object]], ver
 def write_month(
     database: Database,
     changed: Mapping[date, Sequence[int]],
-    layout: Layout,
+    layout: FileLayout,
     old: dict[str, Path],
     new: dict[str, Path],
     before_day: Callable[[date], None],

@@ -9,7 +9,7 @@ from citelens import clock
 from citelens.analytics.duck import limit_to, literal, literals
 from citelens.analytics.selection import Scope
 from citelens.model.access import Viewpoint
-from citelens.model.cost import DELETED_PROJECTS, Allowance, CallGroup, CallKind, Dimension, Health, Spent
+from citelens.model.cost import DELETED_PROJECTS, Allowance, CallKind, CallsBehind, Dimension, Health, Spent
 from citelens.model.projects import ProjectState
 from citelens.model.selection import Grain, Selection
 from citelens.store.ledger import every_project
@@ -40,7 +40,7 @@ def _spent(values: Sequence[int | None]) -> Spent:
     return Spent(*(value or 0 for value in values))
 
 
-def condition_of(group: CallGroup) -> str:
+def condition_of(group: CallsBehind) -> str:
     """On `$calls`. A search query is in another table, and is left to the caller."""
     conditions = [_KINDS[group.kind]]
     if group.having:

@@ -1,7 +1,7 @@
 """Finding stored calls: History's list, and the calls behind a figure."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import IO, TypeVar
+from typing import BinaryIO, TypeVar
 
 from msgspec import Struct
 
@@ -90,7 +90,7 @@ def source_marks(context: Context) -> SourceMarks:
 
 
 @reads()
-def read_pasted(context: Context, response: str | IO[bytes]) -> Reply:
+def read_pasted(context: Context, response: str | BinaryIO) -> Reply:
     """A response that the user brings, at the workspace's prices. Nothing is stored."""
     if isinstance(response, str):
         saved = saved_response(response)

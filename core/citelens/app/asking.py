@@ -48,7 +48,7 @@ class Asked(Struct):
     is_new: bool  # False if the same question had been asked already, and nothing more was paid
 
 
-class Standing(Struct):
+class QuestionStatus(Struct):
     """A question that this process holds."""
 
     requests: list[Request]  # one for each variant, with its images
@@ -258,17 +258,17 @@ def cancel(context: Context, key: str) -> None:
 
 
 @reads()
-def standing(context: Context, key: str) -> Standing | None:
+def standing(context: Context, key: str) -> QuestionStatus | None:
     """None unless it is the actor's own question, and this process still holds it."""
     if (question := _held(context, key)) is None:
         return None
     refusal = question.why_unsent
-    return Standing(
+    return QuestionStatus(
         list(question.requests.values()),
         question.is_running,
         question.is_settled,
         any(each.status != CallStatus.PENDING for each in question.outcomes.values()),
-        refusal and str(refusal),
+        str(refusal) if refusal else None,
         isinstance(refusal, paid_call.WithdrawnError),
     )
 

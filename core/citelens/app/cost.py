@@ -27,8 +27,8 @@ from citelens.model.calls import NO_PROMPT
 from citelens.model.cost import (
     DELETED_PROJECTS,
     Allowance,
-    CallGroup,
     CallKind,
+    CallsBehind,
     CostQuery,
     CostReport,
     Dimension,
@@ -144,7 +144,7 @@ def _allowances(context: Context, forecast: Forecast, now: int) -> list[Allowanc
 
 @reads()
 def total(context: Context, query: CostQuery, kind: CallKind = CallKind.ANY) -> Spent:
-    return _spending(context, query).total(condition_of(CallGroup(kind)))
+    return _spending(context, query).total(condition_of(CallsBehind(kind)))
 
 
 @reads()
@@ -241,7 +241,7 @@ def reliability(context: Context, query: CostQuery) -> Reliability:
 
 
 @reads()
-def calls_behind(context: Context, query: CostQuery, group: CallGroup, limit: int | None) -> tuple[int, list[int]]:
+def calls_behind(context: Context, query: CostQuery, group: CallsBehind, limit: int | None) -> tuple[int, list[int]]:
     """How many of the group's calls the actor may read, and the ids of the newest."""
     condition = condition_of(group)
     if group.search_query is not None:

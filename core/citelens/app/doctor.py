@@ -9,7 +9,7 @@ from msgspec import Struct
 from citelens import engines
 from citelens.app.connections import TypedKeys
 from citelens.app.context import Context, changes, reads
-from citelens.doctor.plan import Plan, make_plan, usual_model
+from citelens.doctor.plan import CheckPlan, make_plan, usual_model
 from citelens.doctor.report import examine
 from citelens.errors import CitelensError
 from citelens.i18n import _, language
@@ -30,7 +30,7 @@ class LatestCheck(Struct):
 @dataclass
 class _Started:
     number: int
-    plan: Plan | None  # dropped once used, as its keys may have been typed
+    plan: CheckPlan | None  # dropped once used, as its keys may have been typed
     language: str
     report: Report | None = None
 
@@ -44,7 +44,7 @@ def _owner(context: Context) -> tuple[Workspace, int, str]:
     return context.workspace, context.project.id, context.actor.name
 
 
-def _plan(context: Context, models: Sequence[str], typed_keys: TypedKeys) -> Plan:
+def _plan(context: Context, models: Sequence[str], typed_keys: TypedKeys) -> CheckPlan:
     settings = context.workspace.settings
     wanted = list(dict.fromkeys(map(split_model, models))) or [
         (engine, usual_model(settings, engine))

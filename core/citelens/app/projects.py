@@ -17,7 +17,7 @@ from citelens.model.access import Role
 from citelens.model.projects import MAX_NAME_LENGTH, Project, ProjectState
 from citelens.store import project_erasure, projects, runs
 from citelens.store.database import Transaction, save
-from citelens.store.project_erasure import Contents
+from citelens.store.project_erasure import ProjectContents
 from citelens.store.projects import living_projects
 from citelens.text.lists import same_name
 
@@ -28,7 +28,7 @@ _ADDRESS_OR_DOMAIN = re.compile(r"[a-z0-9.!#$%&'+/=^_`{|}~-]{0,64}@[a-z0-9][a-z0
 
 class Deletion(Struct, frozen=True):
     project: Project
-    contents: Contents
+    contents: ProjectContents
 
     def warning(self) -> str:
         return _(

@@ -59,7 +59,7 @@ class TablePage(Struct):
     pages: int
 
 
-class Comparison(Struct):
+class SideBySide(Struct):
     variants: list[Repeats]
     lacks_some: bool  # an answer that was asked for does not exist, or is another's
 
@@ -86,9 +86,8 @@ def _side_by_side(context: Context, run: Run, setups: dict[int, Setup], ended: d
     """With the answers that `ended` in this process as they came, in place of what was stored of them."""
     calls = results.calls_of(context.db, run.id, context.viewpoint)
     intact = {call.key for call in calls if not call.removed}
-    for outcome in ended.values():
-        if outcome.key not in intact:
-            questions.forget_call(context.workspace, run.id, outcome.key)
+    for key in {outcome.key for outcome in ended.values()} - intact:
+        questions.forget_call(context.workspace, run.id, key)
     prompt_ids = {slot.variant: slot.prompt_id for slot in results.slots_of(context.db, run.id)}
     texts, found = prompts.prompt_texts(context.db, set(prompt_ids.values())), []
     for variant, setup in setups.items():
@@ -182,7 +181,7 @@ def open_answer(context: Context, key: str) -> OpenedAnswer:
 
 
 @reads()
-def compare_answers(context: Context, keys: Sequence[str]) -> Comparison:
+def compare_answers(context: Context, keys: Sequence[str]) -> SideBySide:
     """Stored answers side by side. Each brings its repeats, unless some are repeats of each other."""
     keys = keys[:MOST_SIDE_BY_SIDE]
     found = [call for key in keys if (call := history.call_by_key(context.db, key, context.viewpoint))]
@@ -192,7 +191,7 @@ def compare_answers(context: Context, keys: Sequence[str]) -> Comparison:
     if len({group[0].id for group in groups}) < len(groups):
         groups = [[call] for call in found]
     variants = [_around(call, group, variant) for variant, (call, group) in enumerate(zip(found, groups, strict=True))]
-    return Comparison(variants, lacks_some=len(found) < len(keys))
+    return SideBySide(variants, lacks_some=len(found) < len(keys))
 
 
 @reads()

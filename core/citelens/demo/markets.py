@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 
-class Site(NamedTuple):
+class FictionalSite(NamedTuple):
     domain: str
     english: float  # how often answers in that language cite it
     japanese: float
@@ -27,38 +27,38 @@ class Phrases(NamedTuple):
 
 
 class Market(NamedTuple):
-    sites: tuple[Site, ...]
+    sites: tuple[FictionalSite, ...]
     phrases: Phrases
 
     @property
-    def brands(self) -> list[Site]:
+    def brands(self) -> list[FictionalSite]:
         return [site for site in self.sites if site.name]
 
 
 # Accounting software, in English and Japanese
 
-OWN = Site("kumobooks.example", 0.30, 0.36, "Kumo Books", "クモ会計")
+OWN = FictionalSite("kumobooks.example", 0.30, 0.36, "Kumo Books", "クモ会計")
 BRANDS = (
     OWN,
-    Site("tallyfox.example", 0.62, 0.22, "Tallyfox", "タリーフォックス"),
-    Site("quillsum.example", 0.40, 0.05, "Quillsum", "クイルサム"),
-    Site("midori-kaikei.example", 0.03, 0.62, "みどり会計", "みどり会計"),
-    Site("soroban-cloud.example", 0.08, 0.36, "そろばんクラウド", "そろばんクラウド"),
+    FictionalSite("tallyfox.example", 0.62, 0.22, "Tallyfox", "タリーフォックス"),
+    FictionalSite("quillsum.example", 0.40, 0.05, "Quillsum", "クイルサム"),
+    FictionalSite("midori-kaikei.example", 0.03, 0.62, "みどり会計", "みどり会計"),
+    FictionalSite("soroban-cloud.example", 0.08, 0.36, "そろばんクラウド", "そろばんクラウド"),
 )
 SITES = (
     *BRANDS,
-    Site("softreview.example", 0.55, 0.06),
-    Site("smallbiz-weekly.example", 0.34, 0.01),
-    Site("founders-forum.example", 0.26, 0.02),
-    Site("tax-office.example", 0.16, 0.30),
-    Site("openwiki.example", 0.14, 0.12),
-    Site("keiri-navi.example", 0.01, 0.52),
-    Site("hikaku-lab.example", 0.01, 0.36),
-    Site("zeirishi-note.example", 0.01, 0.22),
-    Site("coupon-farm.example", 0.07, 0.05),
-    Site("ledger-digest.example", 0.0, 0.0),
+    FictionalSite("softreview.example", 0.55, 0.06),
+    FictionalSite("smallbiz-weekly.example", 0.34, 0.01),
+    FictionalSite("founders-forum.example", 0.26, 0.02),
+    FictionalSite("tax-office.example", 0.16, 0.30),
+    FictionalSite("openwiki.example", 0.14, 0.12),
+    FictionalSite("keiri-navi.example", 0.01, 0.52),
+    FictionalSite("hikaku-lab.example", 0.01, 0.36),
+    FictionalSite("zeirishi-note.example", 0.01, 0.22),
+    FictionalSite("coupon-farm.example", 0.07, 0.05),
+    FictionalSite("ledger-digest.example", 0.0, 0.0),
     *(
-        Site(f"{topic}-{kind}.example", 0.02, 0.02)
+        FictionalSite(f"{topic}-{kind}.example", 0.02, 0.02)
         for topic in ("payroll", "invoice", "startup", "cpa")
         for kind in ("blog", "news", "guide")
     ),
@@ -162,18 +162,18 @@ _JAPANESE = Phrases(
 # Coffee by post, in English
 
 COFFEE_BRANDS = (
-    Site("hoshi-coffee.example", 0.34, 0, "Hoshi Coffee"),
-    Site("emberpot.example", 0.56, 0, "Emberpot"),
-    Site("larkbean.example", 0.30, 0, "Larkbean"),
+    FictionalSite("hoshi-coffee.example", 0.34, 0, "Hoshi Coffee"),
+    FictionalSite("emberpot.example", 0.56, 0, "Emberpot"),
+    FictionalSite("larkbean.example", 0.30, 0, "Larkbean"),
 )
 _COFFEE_SITES = (
     *COFFEE_BRANDS,
-    Site("brew-journal.example", 0.52, 0),
-    Site("kitchen-tested.example", 0.38, 0),
-    Site("barista-forum.example", 0.27, 0),
-    Site("openwiki.example", 0.15, 0),
-    Site("gift-picks.example", 0.10, 0),
-    Site("fair-harvest.example", 0.08, 0),
+    FictionalSite("brew-journal.example", 0.52, 0),
+    FictionalSite("kitchen-tested.example", 0.38, 0),
+    FictionalSite("barista-forum.example", 0.27, 0),
+    FictionalSite("openwiki.example", 0.15, 0),
+    FictionalSite("gift-picks.example", 0.10, 0),
+    FictionalSite("fair-harvest.example", 0.08, 0),
 )
 COFFEE_PROMPTS = {
     "buying": [

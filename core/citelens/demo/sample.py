@@ -171,7 +171,11 @@ def _coffee_calls(workspace: Workspace, now: int) -> Iterator[Exported]:
 
 
 def _fill_project(
-    workspace: Workspace, project: Project, sites: Sequence[markets.Site], sets: Sets, lines: Iterable[Exported]
+    workspace: Workspace,
+    project: Project,
+    sites: Sequence[markets.FictionalSite],
+    sets: Sets,
+    lines: Iterable[Exported],
 ) -> None:
     """The first of the sites is the client's own brand."""
     database = workspace.db

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from random import Random
 
-from citelens.demo.markets import Site, market_of
+from citelens.demo.markets import FictionalSite, market_of
 from citelens.model.answer import Answer, Segment, Source, Usage
 
 REDIRECT = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/simulated-"
@@ -32,7 +32,7 @@ class _Writer:
         self.answer, self.random, self.scored = answer, random, scored
         self.numbers: dict[str, int] = {}
 
-    def write(self, text: str, *sites: Site, then: str = "") -> None:
+    def write(self, text: str, *sites: FictionalSite, then: str = "") -> None:
         answer = self.answer
         if sites:
             sources = [self.numbers.setdefault(site.domain, len(self.numbers)) for site in dict.fromkeys(sites)]

@@ -32,7 +32,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Plan:
+class CheckPlan:
     japanese: list[Probe]  # one for each model
     english: list[Probe]  # a second one, for as many models as the limit allows
     left_out: list[str]  # models that the limit has no room for
@@ -69,9 +69,9 @@ def _probe(workspace: Workspace, connection: Connection, request: Request) -> Pr
     return Probe(connection, request, price.known + assumed(price))
 
 
-def make_plan(workspace: Workspace, models: Sequence[tuple[Connection, str]]) -> Plan:
+def make_plan(workspace: Workspace, models: Sequence[tuple[Connection, str]]) -> CheckPlan:
     """The first model is always checked, whatever it costs, since the cost is shown before anything is sent."""
-    plan = Plan([], [], [])
+    plan = CheckPlan([], [], [])
     for connection, model in models:
         probe = _probe(workspace, connection, Request(_JAPANESE, model=model, engine=connection.engine, max_searches=1))
         if not plan.japanese or plan.cost + probe.cost < MOST_NANO:

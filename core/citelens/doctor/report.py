@@ -10,7 +10,7 @@ from citelens import clock, engines
 from citelens.calling import paid_call
 from citelens.calling.outcome import Outcome
 from citelens.doctor.checks import check_answers
-from citelens.doctor.plan import MOST_NANO, Plan, Probe, spec_of
+from citelens.doctor.plan import MOST_NANO, CheckPlan, Probe, spec_of
 from citelens.engines.base import Connection
 from citelens.errors import CitelensError
 from citelens.i18n import _
@@ -87,7 +87,7 @@ def _section(probe: Probe, first: Outcome | CitelensError, second: Outcome | Cit
     return Section(title, check_answers(outcomes, None if first.answer else _listed_models(probe.connection)))
 
 
-def examine(workspace: Workspace, project_id: int, author: str, plan: Plan) -> Report:
+def examine(workspace: Workspace, project_id: int, author: str, plan: CheckPlan) -> Report:
     """The calls go through the budget like any other."""
     with workspace.db.read() as connection:
         budget.check(connection, project_id, workspace.preferences(), clock.now(), plan.cost)

@@ -43,7 +43,7 @@ _turnstile = threading.Lock()
 _log = logging.getLogger(__name__)
 
 
-class Question(Protocol):
+class QuestionInMemory(Protocol):
     """What the database does not hold of a Playground run: typed keys, images, and the outcomes that a page watches."""
 
     def connection_for(self, variant: int) -> Connection: ...
@@ -66,7 +66,7 @@ class Stretch:
         *,
         stopping: threading.Event,
         shared: threading.Semaphore | None,
-        question: Question | None,
+        question: QuestionInMemory | None,
         holds: bool,
     ) -> None:
         self.unstored: list[str] = []  # the keys of calls whose paid answers the database never took
@@ -278,7 +278,7 @@ def ask_slots(
     lanes: int,
     stopping: threading.Event | None = None,
     shared: threading.Semaphore | None = None,
-    question: Question | None = None,
+    question: QuestionInMemory | None = None,
     holds: bool = True,
     on_tick: Callable[[Stretch], object] | None = None,
 ) -> Stretch:

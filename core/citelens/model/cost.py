@@ -46,7 +46,7 @@ class CallKind(Enum):
     FRUITLESS = auto()  # it searched, and gave no source
 
 
-class CallGroup(Struct, frozen=True):
+class CallsBehind(Struct, frozen=True):
     """The calls behind one figure: those that meet all of these."""
 
     kind: CallKind = CallKind.ANY

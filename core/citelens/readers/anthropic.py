@@ -8,7 +8,7 @@ from contextlib import suppress
 from citelens.model.answer import MODEL_PATH, Answer, Finish, StatedCost, Usage
 from citelens.readers import billing
 from citelens.readers.characters import join_pieces, mend
-from citelens.readers.citations import Citations
+from citelens.readers.citations import CitationPlacer
 from citelens.readers.parts import Event, count, distinct_queries, fail_for_search, fail_for_tool_call, optional_text
 from citelens.text.domains import is_web_url
 
@@ -143,7 +143,7 @@ def _doubt_searches(answer: Answer, blocks: Sequence[Event], usages: Sequence[Ev
 
 
 def _read_text(answer: Answer, blocks: Sequence[Event]) -> None:
-    citations = Citations(answer)
+    citations = CitationPlacer(answer)
     after_tool = False
     for block in blocks:
         if block.get("type") != "text":
@@ -158,7 +158,7 @@ def _read_text(answer: Answer, blocks: Sequence[Event]) -> None:
             citations.span(start, len(answer.text), cited_source(citations, citation))
 
 
-def cited_source(citations: Citations, citation: Event) -> int:
+def cited_source(citations: CitationPlacer, citation: Event) -> int:
     """A page from a search, or else a document that was sent with the prompt."""
     title = citation.get("title") or citation.get("document_title")
     url = optional_text(citation.get("url") or citation.get("source"))

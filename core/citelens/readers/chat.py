@@ -7,7 +7,7 @@ from typing import Any
 from citelens.model.answer import Answer, Finish, Unplaced
 from citelens.readers import anthropic, billing, gemini
 from citelens.readers.characters import join_pieces
-from citelens.readers.citations import Citations
+from citelens.readers.citations import CitationPlacer
 from citelens.readers.parts import (
     Event,
     count,
@@ -189,7 +189,7 @@ def read(events: Sequence[Event]) -> Answer:
 
 
 def _read_citations(answer: Answer, completion: _Completion) -> None:
-    citations = Citations(answer)
+    citations = CitationPlacer(answer)
     given = completion.get("citations", "citation")
     if given and any(isinstance(each, list) or (isinstance(each, dict) and "cited_text" in each) for each in given):
         _read_claudes(answer, citations, given)
@@ -213,7 +213,7 @@ def _numbered(given: Sequence[Any], results: Sequence[Event]) -> dict[int, Event
     return {number: each for number, each in enumerate(listed, 1) if each.get("url")}
 
 
-def _read_claudes(answer: Answer, citations: Citations, blocks: Sequence[Any]) -> None:
+def _read_claudes(answer: Answer, citations: CitationPlacer, blocks: Sequence[Any]) -> None:
     """LiteLLM joins Claude's text blocks, and lists each one's citations with its text. A stream lacks the text."""
     position = 0
     for block in blocks:

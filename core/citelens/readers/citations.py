@@ -29,7 +29,7 @@ _START = itemgetter(0)
 _NUMBER = re.compile(r"\d+")
 
 
-class Citations:
+class CitationPlacer:
     def __init__(self, answer: Answer) -> None:
         self._answer = answer
         self._numbers: dict[tuple[object, object], int] = {}

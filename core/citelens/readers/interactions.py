@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from citelens.model.answer import Answer, Usage
 from citelens.readers.characters import join_pieces
-from citelens.readers.citations import Citations
+from citelens.readers.citations import CitationPlacer
 from citelens.readers.gemini_tools import ToolUse
 from citelens.readers.parts import Event, count, fail_for_search, fail_for_tool_call, optional_text, provider_time
 from citelens.text.offsets import ByteOffsets
@@ -88,7 +88,7 @@ def read(events: Sequence[Event]) -> Answer:
         finish="complete" if status in (None, "completed") else "cut_off",
         finish_reason=None if status == "in_progress" else status,
     )
-    citations, tools = Citations(answer), ToolUse()
+    citations, tools = CitationPlacer(answer), ToolUse()
     failures: list[bool] = []
     steps = body.get("steps") or body.get("outputs") or ()
     for step in steps:
@@ -124,7 +124,7 @@ def read(events: Sequence[Event]) -> Answer:
     return answer
 
 
-def _add_text(answer: Answer, citations: Citations, block: Event) -> None:
+def _add_text(answer: Answer, citations: CitationPlacer, block: Event) -> None:
     text = block.get("text") or ""
     base, offsets = len(answer.text), ByteOffsets(text)
     answer.text += text

@@ -7,7 +7,7 @@ from contextlib import suppress
 from citelens.model.answer import Answer
 from citelens.readers import billing
 from citelens.readers.characters import join_pieces
-from citelens.readers.citations import Citations
+from citelens.readers.citations import CitationPlacer
 from citelens.readers.parts import (
     Event,
     count,
@@ -116,7 +116,7 @@ def _listed_sources(body: Event, items: Sequence[Event]) -> dict[int, Event]:
 
 
 def _read_messages(answer: Answer, items: Sequence[Event], numbered: dict[int, Event]) -> None:
-    citations = Citations(answer)
+    citations = CitationPlacer(answer)
     used_tool = any(item.get("type") not in ("message", "reasoning") for item in items)
     for item in items:
         # Commentary is the model thinking aloud between its searches, and no part of the answer.

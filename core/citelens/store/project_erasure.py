@@ -22,7 +22,7 @@ _ROWS_A_TRANSACTION = 1_000
 _CLEARED = ("text", "detail", "prompt_id", "set_id", "run_id", "variant", "repeat", "import_id", "fingerprint", "log")
 
 
-class Contents(Struct, frozen=True):
+class ProjectContents(Struct, frozen=True):
     """What deleting a project would erase."""
 
     answers: int  # everyone's
@@ -32,12 +32,12 @@ class Contents(Struct, frozen=True):
     schedules: int
 
 
-def contents_of(connection: Connection, project_id: int) -> Contents:
+def contents_of(connection: Connection, project_id: int) -> ProjectContents:
     def count(table: Table, *where: ColumnElement[bool]) -> int:
         return connection.scalar(select(func.count()).where(table.c.project_id == project_id, *where)) or 0
 
     has_prompts = t.PROMPT_SET.c.id.in_(select(t.SET_ITEM.c.set_id).where(t.SET_ITEM.c.position.is_not(None)))
-    return Contents(
+    return ProjectContents(
         answers=count(t.CALL, t.CALL.c.removed.is_distinct_from(Removal.DELETED)),
         prompt_sets=count(t.PROMPT_SET, has_prompts),
         brands=count(t.BRAND),

@@ -38,7 +38,7 @@ _STARS = re.compile(r"(?<=[^\s*\\])\*+(?=[^\s*])")
 _WIDE = re.compile("[\u2e80-\ud7af\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef]")
 
 
-class Run(Struct):
+class TextRun(Struct):
     """Visible text whose character `i` stands at `start + i` in the Markdown."""
 
     start: int
@@ -53,7 +53,7 @@ class Run(Struct):
         return self.in_link and registrable(self.text) is not None
 
 
-Layout = list[str | Run]
+Layout = list[str | TextRun]
 
 
 def _is_punctuation(character: str) -> bool:
@@ -123,7 +123,7 @@ class _Builder:
     def run(self, start: int, shown: str) -> None:
         if self.parsed is not self.text and self.parsed.startswith(shown, start):
             shown = self.text[start : start + len(shown)]
-        self.items.append(Run(start, shown, self.form, self.block, self.in_link))
+        self.items.append(TextRun(start, shown, self.form, self.block, self.in_link))
 
     def code(self, shown: str, position: int, end: int) -> None:
         """A code span drops its backticks, padding, line prefixes and the backslash of a table's `\\|`."""
@@ -181,7 +181,7 @@ def lay_out(text: str) -> Layout:
     return _Builder(text).build()
 
 
-def cut(layout: Layout, segments: Sequence[Segment]) -> Iterator[str | tuple[Run, str, tuple[int, ...]]]:
+def cut(layout: Layout, segments: Sequence[Segment]) -> Iterator[str | tuple[TextRun, str, tuple[int, ...]]]:
     """Markup as it is, and each run in flat pieces: (run, text, the indices of the segments that cover it)."""
     edges = sorted(
         (position, opens, index)

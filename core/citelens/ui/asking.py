@@ -31,7 +31,7 @@ class Tab:
     is_busy: bool = False
 
 
-def _standing(visit: Visit, key: str | None) -> asking.Standing | None:
+def _standing(visit: Visit, key: str | None) -> asking.QuestionStatus | None:
     return asking.standing(visit.context, key) if key else None
 
 

@@ -1,6 +1,5 @@
 """The check of the connections, in Settings."""
 
-
 import streamlit as st
 
 from citelens.app import doctor

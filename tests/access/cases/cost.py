@@ -3,7 +3,7 @@ from decimal import Decimal
 
 from citelens.app import analysis, budget, cost, planner, prices
 from citelens.model.budget import CapPeriod
-from citelens.model.cost import CallGroup, CostQuery, Dimension, Variation, dimensions
+from citelens.model.cost import CallsBehind, CostQuery, Dimension, Variation, dimensions
 from citelens.model.monitoring import Frequency
 from citelens.model.selection import Selection, Subject
 from citelens.pricing.prices import Override
@@ -34,7 +34,7 @@ def every_breakdown(use, things):
 
 def calls_of_prompts(use, things):
     groups = (
-        CallGroup(having=(Dimension.PROMPT, call.prompt_id)) for call in (things.question_call, things.unknown_call)
+        CallsBehind(having=(Dimension.PROMPT, call.prompt_id)) for call in (things.question_call, things.unknown_call)
     )
     return [use(CostQuery(edition(use)), group, None) for group in groups]
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from citelens.app import analysis, cost, projects
 from citelens.i18n import _
-from citelens.model.cost import CallGroup, CostQuery
+from citelens.model.cost import CallsBehind, CostQuery
 from citelens.model.selection import Edition, Facets, Subject
 from citelens.render.table import Table
 from citelens.ui import filters, say, url
@@ -75,7 +75,7 @@ def whole_csv(
     return filters.download(visit, subject, lambda edition: table_of(replace(query, edition=edition)).csv())
 
 
-def show_behind(visit: Visit, title: str, query: CostQuery, group: CallGroup) -> None:
+def show_behind(visit: Visit, title: str, query: CostQuery, group: CallsBehind) -> None:
     context, subject = visit.context, Subject.COST if group.search_query is None else Subject.CITATIONS
 
     def every_id(edition: Edition) -> list[int]:

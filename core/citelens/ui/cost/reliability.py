@@ -2,7 +2,7 @@
 
 from citelens.app import cost
 from citelens.i18n import _
-from citelens.model.cost import CallGroup, CallKind, CostQuery, Dimension
+from citelens.model.cost import CallKind, CallsBehind, CostQuery, Dimension
 from citelens.model.problems import LABELS
 from citelens.render import table as cells
 from citelens.ui import components, say
@@ -37,7 +37,7 @@ def reliability(visit: Visit, unfiltered: CostQuery) -> None:
         row, column = picked
         model = found.models[row].model
         show_behind(
-            visit, model, query, CallGroup(CallKind.FAILED if column else CallKind.LIVE, (Dimension.MODEL, model))
+            visit, model, query, CallsBehind(CallKind.FAILED if column else CallKind.LIVE, (Dimension.MODEL, model))
         )
     if found.problems:
         say.heading(_("Calls with no whole answer, by cause"))
@@ -48,4 +48,4 @@ def reliability(visit: Visit, unfiltered: CostQuery) -> None:
         )
         if picked := components.table(table, "causes", _("Cause")):
             kind = found.problems[picked[0]][0]
-            show_behind(visit, _(LABELS[kind]), query, CallGroup(problem=kind))
+            show_behind(visit, _(LABELS[kind]), query, CallsBehind(problem=kind))

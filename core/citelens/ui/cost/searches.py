@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from citelens.app import cost
 from citelens.i18n import _
-from citelens.model.cost import CallGroup, CallKind, CostQuery, Dimension, FanOut
+from citelens.model.cost import CallKind, CallsBehind, CostQuery, Dimension, FanOut
 from citelens.model.selection import Subject
 from citelens.render import numbers
 from citelens.render import table as cells
@@ -38,7 +38,7 @@ def _widest_prompts(visit: Visit, query: CostQuery) -> None:
     everything = whole_csv(visit, query, lambda now: table_of(cost.widest_prompts(visit.context, now, None)))
     if picked := first_rows(table_of(found), _SHOWN, "fan-out-prompts", title, everything):
         chosen = found[picked[0]]
-        show_behind(visit, chosen.prompt, query, CallGroup(having=(Dimension.PROMPT, chosen.prompt_id)))
+        show_behind(visit, chosen.prompt, query, CallsBehind(having=(Dimension.PROMPT, chosen.prompt_id)))
 
 
 def _frequent_queries(visit: Visit, of_ledger: CostQuery) -> None:
@@ -57,7 +57,7 @@ def _frequent_queries(visit: Visit, of_ledger: CostQuery) -> None:
         say.caption(_("No queries are kept for these calls."))
     elif picked := first_rows(table_of(found), _SHOWN, "frequent-queries", title, everything):
         text = found[picked[0]][0]
-        show_behind(visit, text, query, CallGroup(search_query=text))
+        show_behind(visit, text, query, CallsBehind(search_query=text))
 
 
 def searches(visit: Visit, unfiltered: CostQuery) -> None:
@@ -75,7 +75,7 @@ def searches(visit: Visit, unfiltered: CostQuery) -> None:
     chart, figures = st.columns([2, 1], gap="medium")
     with chart:
         if point := components.chart(charts.distribution(found.counts), "fan-out", _("Searches per prompt")):
-            show_behind(visit, f"{_('Searches')}: {point['x']}", query, CallGroup(searches=int(point["x"])))
+            show_behind(visit, f"{_('Searches')}: {point['x']}", query, CallsBehind(searches=int(point["x"])))
     with figures:
         say.figure(
             _("Searches per prompt"), numbers.number(found.mean, 2), _("The mean of {n:,} answers", n=found.answers)
@@ -86,7 +86,7 @@ def searches(visit: Visit, unfiltered: CostQuery) -> None:
             _("At list price. Calls: {n:,}.", n=found.fruitless.calls),
         )
         if found.fruitless.calls and st.button(_("See the calls"), type="tertiary"):
-            show_behind(visit, title, query, CallGroup(CallKind.FRUITLESS))
+            show_behind(visit, title, query, CallsBehind(CallKind.FRUITLESS))
     left, right = st.columns(2, gap="medium")
     with left:
         _widest_prompts(visit, query)

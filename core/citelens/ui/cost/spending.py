@@ -9,7 +9,16 @@ from msgspec.structs import replace
 from citelens.app import cost
 from citelens.app.cost import SpendOverTime
 from citelens.i18n import N_, _
-from citelens.model.cost import DELETED_PROJECTS, CallGroup, CallKind, CostQuery, Dimension, Spent, SpentOn, dimensions
+from citelens.model.cost import (
+    DELETED_PROJECTS,
+    CallKind,
+    CallsBehind,
+    CostQuery,
+    Dimension,
+    Spent,
+    SpentOn,
+    dimensions,
+)
 from citelens.model.selection import Grain, Period
 from citelens.render import table as cells
 from citelens.render.pieces import NEUTRAL, PALETTE
@@ -84,7 +93,7 @@ def _project_chart(visit: Visit, query: CostQuery, found: SpendOverTime, *, at_l
         clicked = dict(zip(found.by_start, periods, strict=True)).get(date.fromisoformat(point["x"][:10]))
         if clicked:
             days = replace(query, selection=query.selection.between(clicked.first, clicked.last))
-            show_behind(visit, f"{clicked.first} – {clicked.last}", days, CallGroup())
+            show_behind(visit, f"{clicked.first} – {clicked.last}", days, CallsBehind())
     notes = [_("Days are in {zone}. Click a bar for its calls.", zone=visit.preferences.zone), *partial_note(periods)]
     if found.unusual_days:
         notes.append(_("An unusual day cost half as much again as nine in ten of the 28 days before it."))
@@ -145,7 +154,7 @@ def _breakdown(visit: Visit, query: CostQuery, colours: Mapping[str | int | None
     found = cost.breakdown(visit.context, query, by, _SHOWN)
     picked = components.table(table_of(found), "cost", labels[by], csv=everything)
     if picked and (value := found[picked[0]].value) is not None:
-        show_behind(visit, found[picked[0]].name, query, CallGroup(having=(by, value)))
+        show_behind(visit, found[picked[0]].name, query, CallsBehind(having=(by, value)))
 
 
 def _uncertain(visit: Visit, query: CostQuery) -> None:
@@ -164,7 +173,7 @@ def _uncertain(visit: Visit, query: CostQuery) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             say.caption(text := message.format(n=spent.calls, amount=visit.money(spent.assumed)))
             if not query.whole_workspace and st.button(_("See the calls"), key=kind.name, type="tertiary"):
-                show_behind(visit, text, query, CallGroup(kind))
+                show_behind(visit, text, query, CallsBehind(kind))
             if kind is CallKind.UNKNOWN and visit.context.is_admin:
                 consequence = _("Do this only if the invoice shows that they were not billed. They will count as free.")
                 shown = query.selection, query.whole_workspace, spent.calls
