@@ -12,6 +12,8 @@ class UnreadableError(CitelensError):
 class OverBudgetError(CitelensError):
     """A cap refused a call before anything was spent."""
 
+    may_pass = False  # calls in flight hold reservations under that cap, and may yet cost less
+
 
 class OverProjectCapError(OverBudgetError):
     """It was the project's own cap, and not the workspace's."""

@@ -36,6 +36,10 @@ class Estimator:
         model = request.engine, request.model
         self._answers[model] = self._answers.get(model, 0) + 1
 
+    def forget(self) -> None:
+        with self._lock:
+            self._readings.clear()
+
     def of(self, request: Request) -> int:
         tokens = len((request.prompt + (request.system or "")).encode()) // 3 + len(request.images) * _TOKENS_PER_IMAGE
         reading = self._reading(request.engine, request.model)

@@ -124,8 +124,11 @@ def ask_in(
         entry = Entry(outcome, connection.name, slot)
         call = _LiveCall(books, connection, entry)
         if call.wait_for_turn():
-            entry.reserved = books.estimator.of(outcome.request) if reserve is None else reserve
-            books.reserve(entry)
+            if reserve is None:
+                _reserve_estimate(books, entry)
+            else:
+                entry.reserved = reserve
+                books.reserve(entry)
         if not entry.call_id:
             raise WithdrawnError(Problem("withdrawn").message)
         call.make(holds=holds)
@@ -133,6 +136,21 @@ def ask_in(
         with _in_flight_lock:
             _in_flight.discard(outcome)
     return outcome
+
+
+def _reserve_estimate(books: Books, entry: Entry) -> None:
+    """A cap's last word is on an estimate that knows of every answer so far."""
+    entry.reserved = books.estimator.of(entry.outcome.request)
+    try:
+        books.reserve(entry)
+    except OverBudgetError as refusal:
+        if refusal.may_pass:
+            raise
+        books.estimator.forget()
+        if (fresh := books.estimator.of(entry.outcome.request)) >= entry.reserved:
+            raise
+        entry.reserved = fresh
+        books.reserve(entry)
 
 
 def _shows_work(event: Event) -> bool:

@@ -43,6 +43,10 @@ _turnstile = threading.Lock()
 _log = logging.getLogger(__name__)
 
 
+class _NoRoomYetError(Exception):
+    """Calls in flight have reserved what a cap has left. The lane closes, and the run waits for them to settle."""
+
+
 class QuestionInMemory(Protocol):
     """What the database does not hold of a Playground run: typed keys, images, and the outcomes that a page watches."""
 
@@ -93,6 +97,7 @@ class Stretch:
         self._taking = threading.Lock()
         self._outcomes: set[Outcome] = set()
         self._failing: tuple[float, str] | None = None
+        self._is_near_cap = False
 
     @property
     def trouble(self) -> tuple[float, str] | None:
@@ -117,7 +122,9 @@ class Stretch:
                     is_away = False
                     try:
                         self._withdraw_unwanted()
-                        while len(busy) < lanes and (first := self._take()):
+                        # Near a cap, one new lane a tick finds out whether there is room again.
+                        most = min(lanes, len(busy) + 1) if self._is_near_cap else lanes
+                        while len(busy) < most and (first := self._take()):
                             busy.add(pool.submit(copy_context().run, self._lane, first))
                     except StorageError as error:
                         self._note_failure(error)
@@ -175,9 +182,15 @@ class Stretch:
     def _lane(self, first: tuple[Slot, str]) -> None:
         work: tuple[Slot, str] | None = first
         while work:
-            with self._shared_place():
-                if not self._stopping.is_set():
-                    (self._ask_for_question if self._question else self._ask_for_monitor)(*work)
+            try:
+                with self._shared_place():
+                    if not self._stopping.is_set():
+                        (self._ask_for_question if self._question else self._ask_for_monitor)(*work)
+            except _NoRoomYetError:
+                self._is_near_cap = True
+                self._give_back(work[0], was_sent=False)
+                self._stopping.wait(_TICK_SECONDS)
+                return
             try:
                 work = self._take()
             except StorageError:
@@ -222,6 +235,8 @@ class Stretch:
         try:
             if reason := self._call_or_find_why_not(slot, outcome):
                 runs.pause_run(self._workspace.db, self._run.id, reason)
+        except _NoRoomYetError:
+            raise
         except StorageError as error:
             self._note_failure(error)
             self._give_up(slot, pauses=False)
@@ -243,10 +258,10 @@ class Stretch:
             self._call(slot, self._connections[engine], outcome)
         except ProjectClosedError:
             return "archived"
-        except OverProjectCapError:
-            return "project_budget"
-        except OverBudgetError:
-            return "budget"
+        except OverBudgetError as refusal:
+            if refusal.may_pass:
+                raise _NoRoomYetError from None
+            return "project_budget" if isinstance(refusal, OverProjectCapError) else "budget"
         except paid_call.WithdrawnError:
             if self._claims.is_holding_back:
                 self._stopping.wait(_TICK_SECONDS)

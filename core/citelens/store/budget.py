@@ -4,11 +4,12 @@ A call must fit under the workspace's caps and under its project's own. One stat
 transaction that reserves a call stays short.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from typing import Any
 
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Connection, bindparam, case, exists, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, case, exists, func, select, text
 
 from citelens import clock
 from citelens.errors import OverBudgetError, OverProjectCapError, ProjectClosedError
@@ -20,7 +21,7 @@ from citelens.store.calls import QUARTER
 from citelens.store.database import insert
 from citelens.store.preferences import Preferences
 from citelens.store.projects import living_projects
-from citelens.store.tables import ACCESS_LIMIT, PROJECT, SPEND
+from citelens.store.tables import ACCESS_LIMIT, CALL, PROJECT, SPEND
 
 _OWN_CAP = {CapPeriod.MONTH: PROJECT.c.monthly_cap_nano, CapPeriod.DAY: PROJECT.c.daily_cap_nano}
 
@@ -52,6 +53,10 @@ _HAS_OTHERS = select(
         (PROJECT.c.state != ProjectState.DELETED)
         | exists().where(SPEND.c.project_id == PROJECT.c.id, SPEND.c.quarter >= bindparam("month")),
     )
+)
+# A dead process's calls will never settle, and neither will those whose lease a wrong clock has set.
+_IN_FLIGHT = select(*CALL.c["project_id", "at", "assumed_nano"]).where(
+    text("status = 'pending'"), CALL.c.alive_until.between(bindparam("now"), bindparam("horizon"))
 )
 
 
@@ -98,15 +103,24 @@ def check(connection: Connection, project_id: int, preferences: Preferences, now
     is_active, found = _standing(connection, project_id, preferences, now)
     if not is_active:
         raise ProjectClosedError(_("This project is archived or deleted, so it spends nothing."))
-    for cap in found:
-        if cap.used + estimate > cap.limit:
-            raise _refusal(
-                connection,
-                _with_sharing(connection, project_id, [cap], preferences, now)[0],
-                estimate,
-                preferences.currency,
-            )
+    if short := [cap for cap in found if cap.used + estimate > cap.limit]:
+        in_flight = connection.execute(_IN_FLIGHT, {"now": now, "horizon": now + clock.HOUR}).all()
+        firm = [cap for cap in short if not _may_free_up(cap, in_flight, project_id, preferences)]
+        (cap,) = _with_sharing(connection, project_id, (firm or short)[:1], preferences, now)
+        refusal = _refusal(connection, cap, estimate, preferences.currency)
+        refusal.may_pass = not firm
+        raise refusal
     return min((cap.left - estimate for cap in found), default=None)
+
+
+def _may_free_up(cap: Cap, in_flight: Sequence[Any], project_id: int, preferences: Preferences) -> bool:
+    """The estimate is not weighed, because the answers on their way may lower that too."""
+    start = clock.day_start(cap.since, preferences.zone)
+    under_it = (
+        call for call in in_flight if call.at >= start and (cap.project is None or call.project_id == project_id)
+    )
+    reserved = sum(call.assumed_nano for call in under_it)
+    return bool(reserved and cap.used - reserved < cap.limit)
 
 
 def _refusal(connection: Connection, cap: Cap, estimate: int, currency: Currency) -> OverBudgetError:
