@@ -29,7 +29,7 @@ with filters.one_version():
 
     tabs: dict[str, tuple[str, Callable[[], object]]] = {
         "spend": (_("Spend"), lambda: spending.over_time(visit, query) if query else None),
-        "outlook": (_("Forecast"), lambda: outlook.outlook(visit, month, covers) if month else None),
+        "outlook": (_("Forecast"), lambda: outlook.outlook(visit, query, month, covers) if query and month else None),
     }
     if not covers.whole_workspace:
         tabs |= {

@@ -4,13 +4,14 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from sqlalchemy import func, select
 
 from citelens import clock, engines
 from citelens.analytics import forecast
-from citelens.app import analysis, budget, cost, planner, prices, projects
+from citelens.app import analysis, budget, cost, importing, planner, prices, projects
 from citelens.app.context import open_context
 from citelens.calling import paid_call
 from citelens.calling.outcome import Outcome
@@ -19,15 +20,16 @@ from citelens.errors import CitelensError, NotAllowedError, OverBudgetError, Ove
 from citelens.jobs import local, repricing
 from citelens.model.access import OPERATOR, Actor, Role
 from citelens.model.budget import CapPeriod
-from citelens.model.cost import CallKind, CallsBehind, CostQuery, Dimension, Spent, Variation, dimensions
+from citelens.model.cost import CallKind, CallsBehind, CostQuery, Dimension, SharedCalls, Spent, Variation, dimensions
 from citelens.model.monitoring import Frequency
 from citelens.model.selection import Subject
 from citelens.model.setup import Request
 from citelens.pricing.prices import Override
+from citelens.readers.saved_files import files_at
 from citelens.store import ledger
 from citelens.store.database import save
 from citelens.store.tables import CALL, RUN, SPEND, AccessLimit
-from tests.support import envelope, store
+from tests.support import envelope, store, write_lines
 from tests.test_cost import cost_report, searching
 from tests.test_forecast import JANUARY_4, MODEL, SEARCHES, TOKENS, log
 
@@ -198,6 +200,74 @@ def test_a_log_imported_into_two_projects_was_paid_for_once(space, cli):
     assert (whole["calls"], whole["copied_calls"]) == (4, 4)
     assert (acme["calls"], acme["copied_calls"]) == (4, 4)
     assert "Copies left out: 4" in cli("report", "cost", "--by", "project").out
+    assert [(row["name"], row["calls"], row["copied_calls"]) for row in whole["rows"]] == [
+        ("default", 4, 0),
+        ("Acme", 0, 4),
+    ]
+    assert "in “Acme” too: 4." in cli("report", "cost", "--project", "default").out
+    assert "in “default” too: 4." in cli("report", "cost", "--project", "Acme").out
+
+
+def test_only_someone_who_sees_both_projects_is_told_of_a_shared_log(either_database, space, cli):
+    house, acme, birch = add_projects(space(), "Acme", "Birch")
+    store(space(), log(8, 9), house.project.id)
+    path = write_lines("log.jsonl", log(8, 9))
+    client = limited_to(acme)
+    assert importing.import_files(client, files_at([path])).notes == []
+    assert cost.shared_calls(client, query_of(client)) == []
+    told = cli("import", str(path), "--project", "Birch").out
+    assert ("in “default” too: 4." in told, "in “Acme” too: 4." in told) == (True, True)
+    client = limited_to(birch)
+    assert cost.shared_calls(client, query_of(client)) == [SharedCalls("Acme", 4)]
+
+
+def test_the_copy_in_an_active_project_is_the_one_that_counts(january, either_database, space):
+    _house, oops, travel = add_projects(space(), "Oops", "Travel")
+    for each in (oops, travel):
+        store(space(), log(8, 34), each.project.id)
+    alone = cost.this_month(travel, query_of(travel)).forecast
+
+    def credited():
+        query = query_of(travel, whole_workspace=True)
+        whole = cost.this_month(travel, query).forecast
+        assert (whole.at_list, whole.after_allowance) == (alone.at_list, alone.after_allowance)
+        return [
+            (row.name, row.spent.calls, row.copies) for row in cost.breakdown(travel, query, Dimension.PROJECT, None)
+        ]
+
+    assert credited() == [("Oops", 54, 0), ("Travel", 0, 54)]
+    projects.archive_project(travel, oops.project.key)
+    assert credited() == [("Travel", 54, 0), ("Oops", 0, 54)]
+    projects.restore_project(travel, oops.project.key)
+    assert credited() == [("Oops", 54, 0), ("Travel", 0, 54)]
+    projects.delete_project(travel, oops.project.key)
+    assert credited() == [("Travel", 54, 0)]
+    assert cost.shared_calls(travel, query_of(travel)) == []
+
+
+def test_a_run_waits_for_its_reservations_and_pauses_only_at_the_cap(simulator, either_database, space, cli):
+    simulator.latency = 0.1
+    simulator.script.extend([Reply(events=[searching(1)])] * 40)
+    add_projects(space(), "Acme")
+    Path("prompts.txt").write_text("".join(f"Question {number}\n" for number in range(40)))
+
+    def in_acme(*words, status=0):
+        done = cli("--project", "Acme", *words, status=status)
+        assert done.err.startswith("Project: “Acme”.\n")
+        return done.err
+
+    in_acme("prompts", "add", "prompts.txt", "--set", "set")
+    cli("budget", "--project", "Acme", "--monthly", "0.2")
+    assert "of the $0.20 monthly cap of “Acme”" in in_acme("run", "set", "--repeats", "1", "--yes", status=4)
+    acme = open_context(space(), OPERATOR, "Acme")
+    cap, asked = budget.caps(acme)[0], len(simulator.received)
+    assert 0 <= cap.limit - cap.used < paid_call.estimate(space(), acme.project.id, Request("Question 10", model=MODEL))
+    in_acme("run", "set", "--resume", status=4)
+    assert len(simulator.received) == asked
+    cli("budget", "--project", "Acme", "--monthly", "none")
+    assert "ended already" not in in_acme("run", "set", "--resume")
+    assert "ended already" in in_acme("run", "set", "--resume")
+    assert len(simulator.received) == 40
 
 
 def test_a_project_deleted_before_its_first_call_leaves_no_trace(space):

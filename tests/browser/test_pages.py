@@ -159,6 +159,9 @@ def test_a_marketers_first_day(simulator, space, serve, tab):
     expect(page.get_by_role("row", name="中小企業")).to_contain_text("比較")
     button(go(page, "monitors?view=schedules"), "Save the schedule").click()
     expect(page.get_by_text("Last: never")).to_be_visible()
+    expect(button(page, "Save the schedule")).to_have_count(0)
+    button(page, "New schedule").click()
+    expect(button(page, "Save the schedule")).to_be_visible()
     (schedule,) = schedules.enabled_schedules(space().db, PROJECT)
     assert schedule.next_at % clock.DAY == 0, "09:00 in the browser's time zone is midnight UTC"
 

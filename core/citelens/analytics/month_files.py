@@ -10,6 +10,7 @@ from msgspec import Struct
 from citelens.analytics import duck
 from citelens.analytics.duck import Cursor, literals, parquet
 from citelens.model.answer import MODEL_PATH
+from citelens.model.projects import ProjectState
 from citelens.store import snapshot_rows
 from citelens.store.calls import QUARTER
 from citelens.store.database import Database
@@ -81,9 +82,11 @@ PROJECT = FileLayout(
 
 # Free searches go to the earliest calls of each allowance (`pool`), whatever order they were stored in. A call that
 # is in several projects was billed once: one row is the original, and each copy is as free as that one is.
+# The original is in an active project if any is, since only those are forecast; and failing that, in an archived one.
 _WITH_ALLOWANCE = """
     WITH repeated AS (
-        SELECT tiebreak, arg_min(id, (origin = 'import', id)) AS original
+        SELECT tiebreak, arg_min(id, (
+            project_id IN ({deleted}), project_id IN ({closed}), origin = 'import', id)) AS original
         FROM month_calls GROUP BY tiebreak HAVING count(*) > 1),
     drawn AS MATERIALIZED (
         SELECT *, coalesce(id <> original, false) AS is_copy, CASE WHEN is_copy THEN 0 ELSE searches END AS drawing,
@@ -101,20 +104,24 @@ _WITH_ALLOWANCE = """
 """
 _COUNTS = ("latency_ms", "source_count", "searches", "input_tokens", "output_tokens", "allowance")
 
-LEDGER = FileLayout(
-    fetched={
-        **_COMMON,
-        **dict.fromkeys(("key", "connection", "problem", "pool"), "string"),
-        **dict.fromkeys((*_COUNTS, "tokens_nano", "search_nano", "assumed_nano"), "int64"),
-    },
-    parse=f"""
-        SELECT * EXCLUDE (key, prompt_id, set_id, model), {_COMMON_PARSED}, md5_number_lower(key) AS tiebreak,
-            status = 'complete' AND sources_kept AND removed IS DISTINCT FROM 'deleted' AS counted
-        FROM fetched""",
-    staged={"calls": "SELECT *, 1 AS calls, quarter AS last_quarter FROM parsed"},
-    final={"calls": _WITH_ALLOWANCE},
-    columns="* EXCLUDE (is_copy, free, paid_search_nano)",
-)
+
+def ledger_layout(closed_projects: Mapping[int, ProjectState]) -> FileLayout:
+    closed = literals(closed_projects)
+    deleted = literals(each for each, state in closed_projects.items() if state is ProjectState.DELETED)
+    return FileLayout(
+        fetched={
+            **_COMMON,
+            **dict.fromkeys(("key", "connection", "problem", "pool"), "string"),
+            **dict.fromkeys((*_COUNTS, "tokens_nano", "search_nano", "assumed_nano"), "int64"),
+        },
+        parse=f"""
+            SELECT * EXCLUDE (key, prompt_id, set_id, model), {_COMMON_PARSED}, md5_number_lower(key) AS tiebreak,
+                status = 'complete' AND sources_kept AND removed IS DISTINCT FROM 'deleted' AS counted
+            FROM fetched""",
+        staged={"calls": "SELECT *, 1 AS calls, quarter AS last_quarter FROM parsed"},
+        final={"calls": _WITH_ALLOWANCE.format(deleted=deleted, closed=closed)},
+        columns="* EXCLUDE (is_copy, free, paid_search_nano)",
+    )
 
 
 def _stage(cursor: Cursor, layout: FileLayout, rows: Sequence[Sequence[object]], verb: str) -> None:

@@ -85,7 +85,7 @@ def _write_month(
 
     if days is not None:
         kept, paths = paths, fresh(snapshot.tables)
-        layout = month_files.LEDGER if is_ledger else month_files.PROJECT
+        layout = month_files.ledger_layout(snapshot.closed_projects) if is_ledger else month_files.PROJECT
         month_files.write_month(database, days, layout, kept, paths, before_day)
     scans = []
     if not is_ledger:

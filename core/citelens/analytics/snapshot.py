@@ -133,9 +133,11 @@ class Snapshot:
         # In this order, whatever is committed meanwhile only makes the snapshot look older than it is.
         self.erasure_mark = scrubs.marks(workspace.db)[0]
         self.brands: Sequence[Brand] = () if project_id is None else tracked_brands(workspace.db, project_id)
+        # A project's state decides whether its copy of a call is the one that counts, so it is part of its revisions.
+        self.closed_projects = snapshot_rows.closed_projects(workspace.db) if project_id is None else {}
         self.revisions: dict[str, Revisions] = defaultdict(dict, {EMPTY_MONTH: {}})
         for project, day, revision in snapshot_rows.day_revisions(workspace.db, project_id):
-            self.revisions[day[:7]].setdefault(day, {})[project] = revision
+            self.revisions[day[:7]].setdefault(day, {})[project] = revision + self.closed_projects.get(project, "")
         self.sound_months = {key: month for key, month in self.manifest.months.items() if self._is_sound(key, month)}
 
     @cached_property

@@ -1,6 +1,6 @@
 """What was spent, on what, and what is left of the free allowances."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 from statistics import quantiles
 from typing import Self
@@ -182,12 +182,30 @@ class Spending(Scope):
         found = self.rows(f"SELECT project_id, {sums} FROM $call_sums GROUP BY 1", _ALWAYS)
         return {project_id: (own, copies) for project_id, own, copies in found}
 
-    def copies(self) -> int:
-        """Imported calls that another project had first. The whole workspace counts each of them once, there."""
+    def _holders_of_copies(self) -> list[int]:
+        return [each for (each,) in self.rows("SELECT DISTINCT project_id FROM $call_sums WHERE is_copy", _ALWAYS)]
+
+    def copies(self) -> dict[int, int]:
+        """By project, its calls that the whole workspace counts in another. Deleted projects are left out."""
         if not self.whole_workspace:
-            return self.total("is_copy").calls
-        holders = self.rows("SELECT DISTINCT project_id FROM $call_sums WHERE is_copy")
-        return sum(Spending(self.snapshot, self.selection, Viewpoint(each)).copies() for (each,) in holders)
+            found = {self.project_id: self.total("is_copy").calls}
+        else:
+            closed = self.snapshot.closed_projects
+            holders = (each for each in self._holders_of_copies() if closed.get(each) is not ProjectState.DELETED)
+            scopes = (Spending(self.snapshot, self.selection, Viewpoint(each)) for each in holders)
+            found = {scope.project_id: scope.total("is_copy").calls for scope in scopes}
+        return {project_id: calls for project_id, calls in found.items() if calls}
+
+    def calls_shared_with(self, project_ids: Collection[int]) -> dict[int, int]:
+        """How many of this project's chosen calls each of the others has too."""
+        if not project_ids or not self._holders_of_copies():
+            return {}
+        return dict(
+            self.rows(f"""
+                SELECT project_id, count(*) FROM $calls
+                WHERE project_id IN ({literals(project_ids)}) AND tiebreak IN (SELECT tiebreak FROM {self.chosen})
+                GROUP BY 1 ORDER BY 1""")
+        )
 
     def pool_use(self, span: tuple[int, int]) -> list[tuple[str, str, int, int]]:
         """(connection, pool, a time, searches) for each part of a Pacific day, over the whole workspace."""

@@ -16,7 +16,7 @@ from citelens.analytics.forecast import HOLDS_FOR, month_forecast
 from citelens.analytics.memory import remembered
 from citelens.analytics.selection import with_fact
 from citelens.analytics.spend import Spending, allowance_reset, condition_of
-from citelens.app import budget
+from citelens.app import budget, projects
 from citelens.app.context import Context, manages, reads
 from citelens.engines import connection_name
 from citelens.errors import CitelensError, NotAllowedError
@@ -35,6 +35,7 @@ from citelens.model.cost import (
     FanOut,
     Forecast,
     Health,
+    SharedCalls,
     Spent,
     SpentOn,
     dimensions,
@@ -149,8 +150,18 @@ def total(context: Context, query: CostQuery, kind: CallKind = CallKind.ANY) -> 
 
 @reads()
 def copied_calls(context: Context, query: CostQuery) -> int:
-    """Imported calls that another project had first. They were paid for once, so the workspace counts no copy."""
-    return 0 if context.is_limited else _spending(context, query).copies()
+    """Calls that the workspace counts in another project. They were paid for once, so it counts no copy."""
+    return 0 if context.is_limited else sum(_spending(context, query).copies().values())
+
+
+@reads()
+def shared_calls(context: Context, query: CostQuery) -> list[SharedCalls]:
+    """With each other project that the actor may see. The whole workspace has no other."""
+    scope = _spending(context, query)
+    if query.whole_workspace:
+        return []
+    others = {each.id: each.name for each in projects.list_projects(context) if each.id != context.project.id}
+    return [SharedCalls(others[each], calls) for each, calls in scope.calls_shared_with(others).items()]
 
 
 @reads()
@@ -178,9 +189,19 @@ def breakdown(context: Context, query: CostQuery, by: Dimension, limit: int | No
         raise CitelensError(
             _("Spend is broken down by project for the whole workspace, and by prompt for one project.")
         )
-    found = _spending(context, query).breakdown(by, limit)
+    scope = _spending(context, query)
+    found = scope.breakdown(by, limit)
+    copies: Mapping[Any, int] = scope.copies() if by is Dimension.PROJECT else {}
+    if None not in (listed := dict(found)):
+        found += [(project_id, Spent()) for project_id in copies if project_id not in listed]
     names = _names(context, by, [value for value, _spent in found if value is not None])
-    return [SpentOn(value, _("All others") if value is None else names[value], spent) for value, spent in found]
+    past_limit = sum(calls for project_id, calls in copies.items() if project_id not in listed)
+    return [
+        SpentOn(None, _("All others"), spent, past_limit)
+        if value is None
+        else SpentOn(value, names[value], spent, copies.get(value, 0))
+        for value, spent in found
+    ]
 
 
 def _names(context: Context, by: Dimension, values: Sequence[str | int]) -> Mapping[Any, str]:
@@ -210,6 +231,7 @@ def report(context: Context, query: CostQuery, by: Dimension | None) -> CostRepo
         unpriced_calls=scope.total(spend.UNPRICED).calls,
         unknown_outcomes=scope.total(spend.UNKNOWN).calls,
         copies=copied_calls(context, query),
+        shared=shared_calls(context, query),
         rows=None if by is None else breakdown(context, query, by, None),
     )
 

@@ -42,6 +42,7 @@ class Ending(Struct):
     progress: Progress | None  # None after an outage, or if the run was deleted with its project
     outage: str | None  # why the database could not be used, if that went on for too long
     unstored: int  # paid answers that the database never took
+    had_ended: bool = False  # it was resumed with nothing left to ask
 
 
 def _check_set(context: Context, set_id: int) -> None:
@@ -96,7 +97,9 @@ def resume_to_end(
     runs.check_plan(context.workspace, 1, earlier.models, 1)
     with presence.present(context.workspace) as owner:
         runs.resume_run(context.db, earlier.run.id, retry_failed=retry_failed, owner=owner, concurrency=concurrency)
-        return _Owner(context, earlier.run.id, owner, controls).see_through(concurrency or earlier.run.concurrency)
+        ending = _Owner(context, earlier.run.id, owner, controls).see_through(concurrency or earlier.run.concurrency)
+    ending.had_ended = earlier.run.state is RunState.FINISHED and not (retry_failed and earlier.failures)
+    return ending
 
 
 class _Owner:

@@ -6,11 +6,13 @@ from datetime import datetime
 
 from citelens import clock
 from citelens.app.context import Context, changes, reads
+from citelens.app.projects import list_projects
 from citelens.errors import NotAllowedError, NotFoundError, UnreadableError
 from citelens.i18n import _
 from citelens.jobs.scrubbing import scrub_briefly
 from citelens.model.access import Role
 from citelens.model.answer import Answer
+from citelens.model.cost import SharedCalls
 from citelens.model.import_tally import ImportTally
 from citelens.model.imports import PastImport, Undone
 from citelens.readers.saved import saved_response
@@ -72,7 +74,18 @@ def import_files(
         except UnreadableError as error:
             importer.tally.reject(each.name, None, error)
         before += each.size
-    return importer.flush()
+    tally = importer.flush()
+    tally.notes += (each.describe() for each in _shared_with_others(context, tally.number))
+    return tally
+
+
+def _shared_with_others(context: Context, number: int | None) -> list[SharedCalls]:
+    """A log that another project has too has often gone into the wrong one."""
+    others = {each.id: each.name for each in list_projects(context) if each.id != context.project.id}
+    if not (others and number and (found := imports.find_import(context.db, context.project.id, number))):
+        return []
+    shared = imports.calls_also_in(context.db, found[0], others)
+    return [SharedCalls(others[project_id], calls) for project_id, calls in shared.items()]
 
 
 @changes()

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from citelens import clock
-from citelens.cli.terminal import AsJson, InProject, context_for, say, say_json, warn
+from citelens.cli.terminal import AsJson, InProject, announced_context, say, say_json, warn
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.model.answer import Answer
@@ -58,7 +58,7 @@ def ask(
     from citelens.app.settings import keeps_sources
     from citelens.model.setup import Request
 
-    context = context_for(project)
+    context = announced_context(project)
     engine, name = split_model(model or default_model(context))
     request = Request(prompt, model=name, engine=engine, system=system)
     reply = ask_and_wait(context, request, on_wait=warn if sys.stderr.isatty() else None, on_interrupt=warn)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from citelens.cli.terminal import AsJson, InProject, context_for, say, say_json, say_table, warn
+from citelens.cli.terminal import AsJson, InProject, announced_context, say, say_json, say_table, warn
 from citelens.errors import NotFoundError
 from citelens.i18n import _
 
@@ -38,7 +38,7 @@ def add(
     from citelens.app.brands import add_or_extend_brand, find_brand, split_sites
     from citelens.text.domains import explain_part, parts_of_domains
 
-    context = context_for(project)
+    context = announced_context(project)
     try:
         before = find_brand(context, name)
     except NotFoundError:
@@ -71,7 +71,7 @@ def list_brands(as_json: AsJson = False, project: InProject = None) -> None:
     """List the tracked brands."""
     from citelens.app.brands import tracked_brands
 
-    brands = tracked_brands(context_for(project))
+    brands = tracked_brands(announced_context(project))
     if as_json:
         say_json(
             [
@@ -103,7 +103,7 @@ def show_matches(
     """Show which spellings count as mentions of a brand, with examples, and which prompts name it."""
     from citelens.app.brands import find_brand, find_matches
 
-    context = context_for(project)
+    context = announced_context(project)
     found = find_matches(context, find_brand(context, name).id, latest=latest)
     if as_json:
         spellings = [
@@ -134,7 +134,7 @@ def exclude(
     """Stop counting a brand's name as a mention in these phrases. It applies to all history."""
     from citelens.app.brands import exclude_phrases, find_brand
 
-    context = context_for(project)
+    context = announced_context(project)
     brand = exclude_phrases(context, find_brand(context, name).id, phrases, undo=undo)
     if brand.exclusions:
         say(_("Excluded for {name}: {phrases}", name=brand.name, phrases=", ".join(brand.exclusions)))
@@ -151,7 +151,7 @@ def remove(
     """Stop tracking a brand. No answer is deleted."""
     from citelens.app.brands import find_brand, removal_warning, remove_brand
 
-    context = context_for(project)
+    context = announced_context(project)
     brand = find_brand(context, name)
     if sys.stdin.isatty() and not yes:
         warn(removal_warning(brand))

@@ -46,7 +46,10 @@ def _say_report(data: dict[str, Any]) -> None:
     first_row, *rest = [(label, _shown(data, name)) for name, label in labels.items()]
     say_table(first_row, rest)
     if data.get("rows"):
-        columns = ("calls", "searches", "total_usd", "total_list_usd")
+        columns = ["calls", "searches", "total_usd", "total_list_usd"]
+        if data["copied_calls"]:
+            columns.append("copied_calls")
+            labels["copied_calls"] = _("Copies left out")
         say()
         say_table(
             [_("Project"), *(labels[name] for name in columns)],
@@ -87,10 +90,12 @@ def cost(
         only = _("Only “{name}”; --by project covers them all.", name=context.project.name)
         say(f"{_('All projects together.') if by else only}\n")
     _say_report(report_data(report))
+    for each in report.shared:
+        say(each.describe())
     if by and report.copies:
         say(
             _(
-                "Calls imported into more than one project count once, in the first. Copies left out: {n:,}.",
+                "Calls imported into more than one project count once. Copies left out: {n:,}.",
                 n=report.copies,
             )
         )

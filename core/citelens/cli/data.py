@@ -8,7 +8,17 @@ import typer
 
 from citelens.cli import terminal
 from citelens.cli.confirming import Yes, confirm
-from citelens.cli.terminal import AsJson, InProject, context_for, progress_bar, say, say_json, say_table, warn
+from citelens.cli.terminal import (
+    AsJson,
+    InProject,
+    announced_context,
+    context_for,
+    progress_bar,
+    say,
+    say_json,
+    say_table,
+    warn,
+)
 from citelens.i18n import _
 
 if TYPE_CHECKING:
@@ -33,9 +43,9 @@ def import_files(
     if [bool(files), list_imports, undo is not None].count(True) != 1:
         raise typer.BadParameter(_("Give files to import, or --list, or --undo NUMBER."))
     if list_imports:
-        _list_imports(context_for(project), as_json)
+        _list_imports(announced_context(project), as_json)
     elif undo is not None:
-        _undo(context_for(project), undo, yes, as_json)
+        _undo(announced_context(project), undo, yes, as_json)
     else:
         _import(project, files or [], time, model, as_json)
 
@@ -64,10 +74,7 @@ def _undo(context: "Context", number: int, yes: bool, as_json: bool) -> None:
     from citelens.app.importing import past_import, undo_import
     from citelens.app.settings import told_truly
 
-    warning = past_import(context, number).warning()
-    if _other_projects(context):  # each has an import of this number
-        warning = f"{_('Project: “{name}”.', name=context.project.name)} {warning}"
-    confirm(warning, yes)
+    confirm(past_import(context, number).warning(), yes)
     undone = undo_import(context, number)
     if as_json:
         say_json({"removed": undone.removed, "scrubbed": undone.scrubbed})
@@ -79,7 +86,7 @@ def _import(project: str | None, paths: list[Path], time: str | None, model: str
     from citelens.app import importing
     from citelens.readers.saved_files import files_at
 
-    files, context = files_at(paths), context_for(project)
+    files, context = files_at(paths), announced_context(project)
     if importing.needs_keeping_decision(context, files):
         terminal.settle_keeping(context)
     with progress_bar(_("Importing")) as show:
@@ -89,8 +96,6 @@ def _import(project: str | None, paths: list[Path], time: str | None, model: str
         say_json(tally.as_json())
     else:
         name, is_one_of_several = context.project.name, bool(_other_projects(context))
-        if is_one_of_several:
-            say(_("Project: “{name}”.", name=name))
         say("\n".join([tally.describe(), *tally.notes]))
         if tally.number:
             command = _("To take it back: citelens import --undo {number}", number=tally.number)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from citelens.cli.terminal import AsJson, InProject, context_for, say, say_json, warn
+from citelens.cli.terminal import AsJson, InProject, announced_context, say, say_json, warn
 from citelens.errors import CitelensError
 from citelens.i18n import _
 
@@ -26,7 +26,7 @@ def doctor(
     from citelens.app.settings import preferences
     from citelens.pricing.money import to_usd
 
-    context = context_for(project)
+    context = announced_context(project)
     currency, plan = preferences(context).currency, describe_check(context, model or (), {})
     if yes:
         warn(plan)

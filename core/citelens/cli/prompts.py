@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from citelens.cli.confirming import Yes, confirm
-from citelens.cli.terminal import AsJson, InProject, context_for, say, say_json, say_table
+from citelens.cli.terminal import AsJson, InProject, announced_context, say, say_json, say_table
 from citelens.errors import CitelensError
 from citelens.i18n import _
 from citelens.readers.files import open_file
@@ -38,7 +38,7 @@ def add(
     except DoubtError as doubt:
         how = _("Say which with --column HEADING, --header LINE (0 for none), --sheet NAME or --whole-lines.")
         raise CitelensError(f"{doubt} {how}") from doubt
-    added = add_prompts(context_for(project), set_name, found.prompts).new
+    added = add_prompts(announced_context(project), set_name, found.prompts).new
     duplicates = found.duplicates + len(found.prompts) - added
     say(
         _("Added {added:,} to “{name}”; duplicates: {duplicates:,}.", added=added, name=set_name, duplicates=duplicates)
@@ -50,7 +50,7 @@ def remove(name: str, yes: Yes = False, project: InProject = None) -> None:
     """Delete a set, with its schedules, and stop its run. Past answers stay."""
     from citelens.app import prompts
 
-    context = context_for(project)
+    context = announced_context(project)
     set_id = prompts.find_set(context, name)
     confirm(prompts.plan_deletion(context, set_id).warning, yes)
     prompts.delete_set(context, set_id)
@@ -66,7 +66,7 @@ def list_prompts(
     """List a set's prompts."""
     from citelens.app import prompts
 
-    context = context_for(project)
+    context = announced_context(project)
     if set_name is None:
         sets = [{"name": each.name, "prompts": each.size} for each in prompts.list_sets(context)]
         if as_json:

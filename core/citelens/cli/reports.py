@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from citelens.cli.terminal import AsJson, InProject, context_for, progress_bar, say, say_json, say_table
+from citelens.cli.terminal import AsJson, InProject, announced_context, progress_bar, say, say_json, say_table
 from citelens.errors import CitelensError
 from citelens.i18n import _
 
@@ -75,7 +75,7 @@ def share(
     from citelens.app import analysis, brands, citations
     from citelens.model.selection import Edition, Selection, Subject
 
-    period, context = days(first, last), context_for(project)
+    period, context = days(first, last), announced_context(project)
 
     def work_out(edition: Edition) -> dict[str, Any]:
         origins: tuple[str, ...] = (origin,) if origin and origin != "all" else ()

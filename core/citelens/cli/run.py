@@ -10,7 +10,7 @@ import typer
 
 from citelens import clock
 from citelens.cli.stopping import stop_signals
-from citelens.cli.terminal import InProject, context_for, progress_bar, say, settle_keeping, warn
+from citelens.cli.terminal import InProject, announced_context, progress_bar, say, settle_keeping, warn
 from citelens.errors import CitelensError
 from citelens.i18n import _
 
@@ -23,7 +23,7 @@ EXIT_SOME_FAILED, EXIT_STOPPED = 3, 4
 
 
 def _tell_of_paused_run(context: "Context", set_id: int) -> None:
-    from citelens.app import foreground, settings
+    from citelens.app import budget, foreground, settings
 
     if paused := foreground.paused_run_of(context, set_id):
         preferences = settings.preferences(context)
@@ -32,7 +32,7 @@ def _tell_of_paused_run(context: "Context", set_id: int) -> None:
                 "The run of {time} is paused ({answered}). {why} --resume goes on with it; this is a new run.",
                 time=f"{clock.to_datetime(paused.run.started_at, preferences.zone):%Y-%m-%d %H:%M}",
                 answered=paused.describe(preferences.currency),
-                why=paused.why_paused,
+                why=paused.explain_pause(budget.caps(context), preferences.currency),
             )
         )
 
@@ -60,6 +60,7 @@ def _agree_on_cost(context: "Context", set_id: int, models: list[str], repeats: 
 
 def _report(context: "Context", ending: "Ending") -> int:
     """Returns the exit status."""
+    from citelens.app.budget import caps
     from citelens.app.settings import preferences
     from citelens.model.problems import LABELS
     from citelens.model.runs import RunState
@@ -71,7 +72,7 @@ def _report(context: "Context", ending: "Ending") -> int:
     if progress is None and ending.outage is None:
         warn(_("The run was deleted with its project."))
     elif progress is None or progress.run.state is RunState.PAUSED:
-        why = progress.why_paused if progress else ending.outage
+        why = progress.explain_pause(caps(context), preferences(context).currency) if progress else ending.outage
         warn(_("The run stopped early, and --resume goes on with it. {why}", why=why).strip())
     elif progress.run.state is RunState.RUNNING:
         warn(_("The run goes on in another process."))
@@ -104,7 +105,7 @@ def run(
     """
     from citelens.app import connections, foreground, prompts
 
-    context = context_for(project)
+    context = announced_context(project)
     set_id = prompts.find_set(context, set_name)
     ask: Callable[..., Ending | None]
     if resume or retry_failed:
@@ -120,4 +121,6 @@ def run(
         ending = ask(concurrency=concurrency, controls=foreground.Controls(show, stopping, cancelling))
     if ending is None:
         raise CitelensError(_("“{name}” has no run to resume.", name=set_name))
+    if ending.had_ended:
+        warn(_("The latest run of “{name}” had ended already, so nothing was asked.", name=set_name))
     raise typer.Exit(_report(context, ending))

@@ -86,6 +86,16 @@ def context_for(project: str | None) -> "Context":
     return _tidied(open_for_operator(leading_project.get() if project is None else project))
 
 
+def announced_context(project: str | None) -> "Context":
+    """Once there are two projects, it first says which: a forgotten CITELENS_PROJECT must not go unnoticed."""
+    from citelens.app.projects import list_projects
+
+    context = context_for(project)
+    if len(list_projects(context)) > 1:
+        warn(_("Project: “{name}”.", name=context.project.name))
+    return context
+
+
 def upkeep_context() -> "Context":
     """For a command about the whole workspace, which needs no project named."""
     from citelens.app.opening import open_for_upkeep

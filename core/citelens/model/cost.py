@@ -5,6 +5,7 @@ from enum import Enum, StrEnum, auto
 
 from msgspec import Struct
 
+from citelens.i18n import _
 from citelens.model.projects import Project
 from citelens.model.selection import Edition, Selection
 
@@ -99,6 +100,21 @@ class SpentOn(Struct):
     value: str | int | None  # None stands for all that are past the limit
     name: str
     spent: Spent
+    copies: int = 0  # a project's calls that are left out of `spent`, because another's row has them
+
+
+class SharedCalls(Struct):
+    """Calls that another project has too, as when one log was imported into both."""
+
+    project: str  # the other one's name
+    calls: int
+
+    def describe(self) -> str:
+        return _(
+            "Calls that are in “{name}” too: {n:,}. They were billed once, so do not add up the two projects' costs.",
+            name=self.project,
+            n=self.calls,
+        )
 
 
 class CostReport(Struct):
@@ -106,7 +122,8 @@ class CostReport(Struct):
     spent: Spent
     unpriced_calls: int
     unknown_outcomes: int
-    copies: int  # imported calls that another project had first: a project counts them, and the workspace does not
+    copies: int  # calls that the workspace counts in another project: a project counts them, and the workspace does not
+    shared: list[SharedCalls]
     rows: list[SpentOn] | None  # if a breakdown was asked for
 
 

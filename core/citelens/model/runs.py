@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Protocol
 
 from msgspec import Struct
 
 from citelens.i18n import N_, _
+from citelens.model.budget import Cap, ShowsMoney
 from citelens.model.engines import split_model
 from citelens.model.problems import MESSAGES, quote_provider
 from citelens.model.units import Hash, Nano, Time
@@ -15,9 +15,9 @@ from citelens.model.units import Hash, Nano, Time
 MAX_SLOTS = 200_000
 UNANSWERED_LIMIT = 10  # so many calls in a row to one model with no answer pause a run, whatever the cause
 _PAUSE_REASONS = {
-    "budget": N_("The budget stopped it. Raise the cap on the Cost page, or wait for the next period, and resume."),
+    "budget": N_("The budget stopped it. It can go on once the workspace's caps, on the Cost page, leave room."),
     "project_budget": N_(
-        "The project's own cap stopped it. Raise it on the Cost page, or wait for the next period, and resume."
+        "The project's own cap stopped it. It can go on once that cap, on the Cost page, leaves room."
     ),
     "no_key": N_("The worker has no key or SDK for one of the run's engines. Set it on the server, and resume."),
     "sources": N_("Gemini's sources are not being kept, so there would be nothing to count. Keep them, and resume."),
@@ -108,10 +108,6 @@ class Slot(Struct, kw_only=True):
     problem: str | None = None
 
 
-class _ShowsMoney(Protocol):
-    def show(self, nano: int, /) -> str: ...
-
-
 class Progress(Struct):
     """How far a run has come."""
 
@@ -144,7 +140,7 @@ class Progress(Struct):
             return "partly_failed" if self.states[SlotState.DONE] else "failed"
         return self.run.state
 
-    def describe(self, currency: "_ShowsMoney") -> str:
+    def describe(self, currency: ShowsMoney) -> str:
         return _(
             "{done:,} of {total:,} answered · {spent} at list price",
             done=self.states[SlotState.DONE],
@@ -164,6 +160,13 @@ class Progress(Struct):
         if run.detail:
             sentences.append(run.detail if run.reason == "storage" else quote_provider(run.detail))
         return " ".join(sentences)
+
+    def explain_pause(self, caps: Sequence[Cap], currency: ShowsMoney) -> str:
+        """`why_paused`; and if that was a cap, how it stands now, since it may have been raised."""
+        ours = [cap for cap in caps if self.run.reason == ("budget" if cap.project is None else "project_budget")]
+        if not (self.why_paused and ours):
+            return self.why_paused
+        return f"{self.why_paused} {_('Now: {caps}', caps=' '.join(cap.describe(currency) for cap in ours))}"
 
 
 def pause_message(reason: str) -> str:

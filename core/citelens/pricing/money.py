@@ -29,13 +29,15 @@ class Currency(Struct, frozen=True):
     def amount(self, nano: float) -> float:
         return nano / NANO * self.per_usd
 
-    def show(self, nano: float | None) -> str:
+    def show(self, nano: float | None, *, part_of: float = 0) -> str:
+        """A part of a larger amount has no more digits than that has, unless it would read as nothing."""
         if nano is None:
             return "–"
         amount = self.amount(nano)
         digits = 0 if self.code in ("JPY", "KRW") else 2
         # One call costs less than a coin, and must not read as free.
-        if 0 < abs(amount) < 10 ** (1 - digits):
+        is_small = max(abs(amount), self.amount(part_of)) < 10 ** (1 - digits) or abs(amount) < 10**-digits
+        if amount and is_small:
             digits += 2
             if abs(amount) < 10**-digits:
                 return f"<{self.symbol}{10**-digits:.{digits}f}"

@@ -24,5 +24,5 @@ def report_data(report: CostReport) -> dict[str, Any]:
     data |= {"unpriced_calls": report.unpriced_calls, "unknown_outcomes": report.unknown_outcomes}
     data["copied_calls"] = report.copies
     if report.rows is not None:
-        data["rows"] = [{"name": row.name, **_amounts(row.spent)} for row in report.rows]
+        data["rows"] = [{"name": row.name, **_amounts(row.spent), "copied_calls": row.copies} for row in report.rows]
     return data

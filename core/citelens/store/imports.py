@@ -1,6 +1,6 @@
 """The list of a project's imports, and the calls that each added or had too."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, bindparam, exists, func, select
 
@@ -85,3 +85,12 @@ def remove_calls(connection: Connection, project_id: int, import_id: int, limit:
 
 def forget_file_name(connection: Connection, import_id: int) -> None:
     connection.execute(IMPORT.update().where(IMPORT.c.id == import_id).values(first_file=""))
+
+
+def calls_also_in(database: Database, import_id: int, project_ids: Collection[int]) -> dict[int, int]:
+    """How many of the calls that an import added each of these projects has too."""
+    other = CALL.alias()
+    # The addition keeps the planner on the index of keys.
+    same = (other.c.key == CALL.c.key) & (other.c.project_id + 0).in_(project_ids)
+    query = select(other.c.project_id, func.count()).join_from(CALL, other, same).where(CALL.c.import_id == import_id)
+    return dict(sorted((project_id, calls) for project_id, calls in database.rows(query.group_by(other.c.project_id))))

@@ -6,8 +6,9 @@ from datetime import date
 from sqlalchemy import ColumnElement, Integer, func, literal, select
 
 from citelens import clock
+from citelens.model.projects import ProjectState
 from citelens.store.database import Database
-from citelens.store.tables import CALL, DAY_REVISION, FINDING
+from citelens.store.tables import CALL, DAY_REVISION, FINDING, PROJECT
 
 _FETCH_SIZE = 10_000
 
@@ -16,6 +17,11 @@ def day_revisions(database: Database, project_id: int | None) -> Sequence[tuple[
     """(project, day, revision), of one project or, for None, of the whole workspace."""
     query = select(*DAY_REVISION.c["project_id", "day", "revision"])
     return database.rows(query if project_id is None else query.where(DAY_REVISION.c.project_id == project_id))
+
+
+def closed_projects(database: Database) -> dict[int, ProjectState]:
+    found = database.rows(select(*PROJECT.c["id", "state"]).where(PROJECT.c.state != ProjectState.ACTIVE))
+    return {project_id: ProjectState(state) for project_id, state in found}
 
 
 def revisions_of_day(database: Database, day: date, project_id: int) -> dict[int, str]:

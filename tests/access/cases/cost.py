@@ -49,6 +49,7 @@ CASES = [
     Case(cost.this_month, VIEWER, on_spend()),
     Case(cost.total, VIEWER, on_spend()),
     Case(cost.copied_calls, VIEWER, on_spend()),
+    Case(cost.shared_calls, VIEWER, on_spend()),
     Case(cost.over_time, VIEWER, on_spend("day")),
     Case(cost.projects_over_time, VIEWER, on_spend("day")),
     Case(cost.breakdown, VIEWER, every_breakdown),

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from citelens.app.cost import ThisMonth
 from citelens.i18n import _, ngettext
-from citelens.model.cost import Allowance, Course, Forecast
+from citelens.model.cost import Allowance, CostQuery, Course, Forecast
 from citelens.model.projects import ProjectState
 from citelens.model.selection import Period
 from citelens.render import table as cells
@@ -16,7 +16,7 @@ from citelens.render.numbers import DASH
 from citelens.render.pieces import badge
 from citelens.ui import components, say
 from citelens.ui.cost import charts
-from citelens.ui.cost.page import Coverage
+from citelens.ui.cost.page import Coverage, tell_of_copies
 from citelens.ui.session import Visit
 
 
@@ -26,14 +26,15 @@ def _pool_names(allowance: Allowance) -> tuple[str, str]:
 
 def _so_far(visit: Visit, forecast: Forecast, covers: Coverage) -> None:
     amount = visit.money(forecast.so_far.total)
+    label = _("This month so far, at list price") if visit.context.is_limited else _("This month so far")
     if forecast.awaits_import:
         amount, note = DASH, _("Nothing is imported for this month yet.")
     elif visit.context.is_limited:
-        note = _("At list price")
+        note = _("Free allowances are not taken off, so the bill may be lower.")
     else:
-        note = _("{amount} at list price, before free allowances", amount=visit.money(forecast.so_far.total_list))
+        note = _("After free allowances; {amount} at list price", amount=visit.money(forecast.so_far.total_list))
     meaning = _("An estimate from published prices, imports included. The provider's invoice is the truth.")
-    say.figure(_("This month so far"), amount, note, meaning, covers.tag)
+    say.figure(label, amount, note, meaning, covers.tag)
 
 
 def _month_end(visit: Visit, forecast: Forecast, covers: Coverage) -> None:
@@ -49,7 +50,7 @@ def _month_end(visit: Visit, forecast: Forecast, covers: Coverage) -> None:
         amount, note = forecast.at_list, _("At list price ({range})", range=span)
     else:
         amount = forecast.after_allowance
-        note = _("{amount} at list price ({range})", amount=money(forecast.at_list), range=span)
+        note = _("After free allowances; {amount} at list price ({range})", amount=money(forecast.at_list), range=span)
     meaning = _(
         "Spend so far, plus the scheduled runs still to come ({scheduled} at list price), plus the other calls of "
         "a mean day, over {days} recent days, at the prices of the days that remain. The 90% range covers how "
@@ -63,7 +64,7 @@ def _month_end(visit: Visit, forecast: Forecast, covers: Coverage) -> None:
 def _budget_left(visit: Visit, month: ThisMonth, covers: Coverage) -> None:
     left, tag, notes, currency = DASH, None, [], visit.preferences.currency
     if tightest := month.tightest_cap:
-        left = visit.money(tightest.left)
+        left = currency.show(tightest.left, part_of=tightest.limit)
         tag = covers.workspace_tag if tightest.project is None else covers.project_tag
         # The tag says whose these are. Another's cap is named only if it would stop a call first.
         for cap in month.caps:
@@ -84,8 +85,16 @@ def _free_searches(visit: Visit, month: ThisMonth, covers: Coverage) -> None:
     if month.allowances:
         pool = month.allowances[0]
         left = f"{pool.left:,}"
-        note = _("of {limit:,}; resets {time}", limit=pool.limit, time=visit.time(pool.resets_at))
-        note += f" ({_(', ').join(_pool_names(pool))})"
+        connection, models = _pool_names(pool)
+        values = {"limit": pool.limit, "models": models, "time": visit.time(pool.resets_at)}
+        if pool.connection == "import":
+            note = _("Imported {models} calls get {limit:,}. Resets {time}.", **values)
+        else:
+            note = _(
+                "Live {models} calls through {connection} get {limit:,}. Resets {time}.",
+                connection=connection,
+                **values,
+            )
     meaning = _("As far as Citelens can see: other apps on the same Google Cloud project draw on it too.")
     say.figure(_("Free searches left"), left, note, meaning, covers.workspace_tag if month.allowances else None)
 
@@ -184,7 +193,8 @@ def _allowances(visit: Visit, allowances: Sequence[Allowance], covers: Coverage)
     components.table(cells.Table(columns, rows), "allowances", _("Free allowances"))
 
 
-def outlook(visit: Visit, month: ThisMonth, covers: Coverage) -> None:
+def outlook(visit: Visit, query: CostQuery, month: ThisMonth, covers: Coverage) -> None:
+    tell_of_copies(visit, query)
     forecast, cap = month.forecast, month.monthly_cap
     title = _("This month, at list price")
     if covers.tag:

@@ -34,7 +34,7 @@ class Coverage:
 
     @property
     def project_tag(self) -> Tag | None:
-        return None if self.project is None else (self.project, "primary")
+        return None if self.project is None else (self.project, "blue")
 
     @property
     def workspace_tag(self) -> Tag | None:
@@ -66,6 +66,13 @@ def filtered(visit: Visit, query: CostQuery) -> tuple[CostQuery, Facets] | None:
     with st.container(horizontal=True, vertical_alignment="center"):
         selection = filters.filter_bar(visit, facets, for_citations=False, whole_workspace=query.whole_workspace)
     return replace(query, selection=selection), facets
+
+
+def tell_of_copies(visit: Visit, query: CostQuery) -> None:
+    for each in cost.shared_calls(visit.context, query):
+        say.info(each.describe())
+    if query.whole_workspace and (copies := cost.copied_calls(visit.context, query)):
+        say.info(_("Calls imported into more than one project count once. Copies left out: {n:,}.", n=copies))
 
 
 def whole_csv(

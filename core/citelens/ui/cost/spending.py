@@ -25,7 +25,7 @@ from citelens.render.pieces import NEUTRAL, PALETTE
 from citelens.render.selections import partial_note
 from citelens.ui import components, say, url
 from citelens.ui.cost import charts
-from citelens.ui.cost.page import filtered, short, show_behind, whole_csv
+from citelens.ui.cost.page import filtered, short, show_behind, tell_of_copies, whole_csv
 from citelens.ui.filters import grain_picker
 from citelens.ui.session import Visit
 
@@ -43,7 +43,10 @@ _DIMENSION_LABELS = {
 _Row = tuple[Sequence[cells.Cell], Spent]  # the cells that name it, and its amounts
 
 
-def _spent_table(visit: Visit, labels: Sequence[str], rows: Sequence[_Row], *, at_list: bool) -> cells.Table:
+def _spent_table(
+    visit: Visit, labels: Sequence[str], rows: Sequence[_Row], *, at_list: bool, totals_first: bool = False
+) -> cells.Table:
+    """On the page the totals come first, where a narrow screen shows them."""
     currency = visit.preferences.currency
     amounts: dict[str, Callable[[Spent], int | None]] = {
         _("Tokens"): lambda spent: spent.known_tokens,
@@ -53,23 +56,27 @@ def _spent_table(visit: Visit, labels: Sequence[str], rows: Sequence[_Row], *, a
         amounts[_("Search, after allowance")] = lambda spent: spent.known_search()
     if any(spent.assumed for _names, spent in rows):
         amounts[_("Assumed for unknown costs")] = lambda spent: spent.assumed
-    if at_list:
-        amounts[_("Total, at list price")] = lambda spent: spent.total_list
-    else:
-        amounts[_("Total, after allowance")] = lambda spent: spent.total
+    totals: list[tuple[str, Callable[[Spent], int | None]]] = [
+        (_("Total, at list price"), lambda spent: spent.total_list)
+    ]
+    if not visit.context.is_limited:
+        totals.insert(1 if at_list else 0, (_("Total, after allowance"), lambda spent: spent.total))
+    before, after = (dict(totals), amounts) if totals_first else ({}, amounts | dict(totals))
     return cells.Table(
         [
             *map(cells.words, labels),
+            *(cells.money_column(name, currency) for name in before),
             cells.Column(_("Calls")),
             cells.Column(_("Billable searches")),
-            *(cells.money_column(name, currency) for name in amounts),
+            *(cells.money_column(name, currency) for name in after),
         ],
         [
             [
                 *names,
+                *(cells.money(amount(spent), currency) for amount in before.values()),
                 cells.number(spent.calls),
                 cells.number(spent.known_searches),
-                *(cells.money(amount(spent), currency) for amount in amounts.values()),
+                *(cells.money(amount(spent), currency) for amount in after.values()),
             ]
             for names, spent in rows
         ],
@@ -143,16 +150,19 @@ def _breakdown(visit: Visit, query: CostQuery, colours: Mapping[str | int | None
             return cells.text(row.name, before=cells.swatch(colours.get(row.value, NEUTRAL)))
         return cells.text(row.name, pick=row.value is not None and not query.whole_workspace)
 
-    def table_of(found: Sequence[SpentOn]) -> cells.Table:
+    def table_of(found: Sequence[SpentOn], *, totals_first: bool = False) -> cells.Table:
         rows: list[_Row] = [([name_of(row)], row.spent) for row in found]
         rows.append(([cells.text(_("Total"))], sum((row.spent for row in found), Spent())))
-        table = _spent_table(visit, [labels[by]], rows, at_list=at_list)
+        table = _spent_table(visit, [labels[by]], rows, at_list=at_list, totals_first=totals_first)
+        if any(copies := [row.copies for row in found]):
+            table.columns = [*table.columns, cells.Column(_("Copies left out"))]
+            table.rows = [[*row, cells.number(n)] for row, n in zip(table.rows, [*copies, sum(copies)], strict=True)]
         table.ids = [*((by.value, row.value) for row in found), "total"]
         return table
 
     everything = whole_csv(visit, query, lambda now: table_of(cost.breakdown(visit.context, now, by, None)))
     found = cost.breakdown(visit.context, query, by, _SHOWN)
-    picked = components.table(table_of(found), "cost", labels[by], csv=everything)
+    picked = components.table(table_of(found, totals_first=True), "cost", labels[by], csv=everything)
     if picked and (value := found[picked[0]].value) is not None:
         show_behind(visit, found[picked[0]].name, query, CallsBehind(having=(by, value)))
 
@@ -181,16 +191,6 @@ def _uncertain(visit: Visit, query: CostQuery) -> None:
                     say.done(_("Calls written off: {n:,}.", n=cost.write_off_unknown(visit.context, query)))
 
 
-def _copies(visit: Visit, query: CostQuery) -> None:
-    if not (copies := cost.copied_calls(visit.context, query)):
-        return
-    say.caption(
-        _("Calls imported into more than one project count once, in the first. Copies left out: {n:,}.", n=copies)
-        if query.whole_workspace
-        else _("Calls that another project imported first: {n:,}. “All projects” counts them only there.", n=copies)
-    )
-
-
 def over_time(visit: Visit, unfiltered: CostQuery) -> None:
     if (chosen := filtered(visit, unfiltered)) is None:
         return
@@ -203,12 +203,12 @@ def over_time(visit: Visit, unfiltered: CostQuery) -> None:
     if not found.total.calls:
         say.info(_("No calls match this filter. Try a longer period, or fewer filters."))
         return
+    tell_of_copies(visit, query)
     colours = {}
     if query.whole_workspace:
         colours = _workspace_chart(visit, query, found, grain, at_list=at_list)
     else:
         _project_chart(visit, query, found, at_list=at_list)
     _breakdown(visit, query, colours, at_list=at_list)
-    _copies(visit, query)
     if found.total.assumed:
         _uncertain(visit, query)

@@ -5,10 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from citelens.app import prompts, runs
+from citelens.app import budget, prompts, runs
 from citelens.app.runs import ListedRun
 from citelens.errors import CitelensError
 from citelens.i18n import _
+from citelens.model.budget import Cap
 from citelens.model.problems import LABELS, Problem
 from citelens.model.runs import OPEN_STATES, STANDING_LABELS, RunState
 from citelens.ui import components, say
@@ -44,7 +45,7 @@ def _actions(visit: Visit, listed: ListedRun) -> None:
             _act(partial(action, visit.context, run.key))
 
 
-def _run_card(visit: Visit, listed: ListedRun) -> None:
+def _run_card(visit: Visit, listed: ListedRun, caps: Sequence[Cap]) -> None:
     progress, run = listed.progress, listed.progress.run
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -70,7 +71,7 @@ def _run_card(visit: Visit, listed: ListedRun) -> None:
         else:
             st.progress(progress.settled / max(progress.total, 1), say.plain(text))
         if progress.why_paused:
-            say.warning(progress.why_paused)
+            say.warning(progress.explain_pause(caps, visit.preferences.currency))
         elif progress.standing == "failed":
             say.error(Problem(progress.failures.most_common(1)[0][0]).message)
 
@@ -88,8 +89,9 @@ def _run_list(visit: Visit, changing: set[tuple[str, RunState]]) -> None:
         say.warning(
             _("Nothing is serving runs and schedules. Start “citelens worker”, or a dashboard with a server-side key.")
         )
+    caps = budget.caps(visit.context) if any(each.progress.why_paused for each in listed) else []
     for each in listed:
-        _run_card(visit, each)
+        _run_card(visit, each, caps)
 
 
 def _start_form(visit: Visit, listed: Sequence[ListedRun]) -> None:

@@ -14,6 +14,8 @@ from citelens.ui.models import await_models
 from citelens.ui.monitors import plans, sets
 from citelens.ui.session import Visit
 
+_ADDING = "schedule:adding"
+
 
 def _day_name(frequency: Frequency, day: int) -> str:
     if frequency is Frequency.WEEKLY:
@@ -55,6 +57,7 @@ def _new_schedule(visit: Visit) -> None:
                 hour=at.hour,
                 minute=at.minute,
             )
+            st.session_state.pop(_ADDING, None)
             say.done(f"{_('Saved.')} {cost.warning or ''}")
 
 
@@ -92,8 +95,14 @@ def schedule_tab(visit: Visit) -> None:
     for each in found:
         _card(visit, each.schedule, each.set_name)
     if context.can_change and has_key:
-        say.heading(_("New schedule"))
-        _new_schedule(visit)
+        # Left open after saving, the form would price the same schedule a second time.
+        if not found or st.session_state.get(_ADDING):
+            say.heading(_("New schedule"))
+            _new_schedule(visit)
+        else:
+            st.button(
+                _("New schedule"), icon=":material/add:", on_click=st.session_state.update, args=[{_ADDING: True}]
+            )
     elif not found:
         say.info(_("No schedules so far."))
     await_models()
