@@ -10,13 +10,14 @@ say.title(_("Playground"), _("Ask a question, and see which source backs each se
 
 def ask() -> None:
     context, tab = visit.context, asking.this_tab(visit, RunKind.QUESTION)
+    in_form = None
     if context.actor.role is Role.VIEWER:
         say.info(_("Viewers cannot change anything. Ask an admin for the member role."))
     elif context.can_change and usable_engines(context, visit.typed_keys):
-        playground.question_form(visit, tab)
+        in_form = playground.question_form(visit, tab)
     elif context.can_change:
         playground.welcome(visit)
-    asked.result(visit, tab)
+    asked.result(visit, tab, in_form)
 
 
 url.show_tabs(

@@ -14,10 +14,12 @@ from citelens.model.access import Actor, Role
 from citelens.model.calls import CallFilter
 from citelens.model.runs import RunKind, RunState
 from citelens.model.setup import Image, Request
-from citelens.pricing.money import to_usd
+from citelens.pricing.money import Currency, to_usd
+from citelens.render.calls import history_table
+from citelens.render.setups import excerpt
 from citelens.store.preferences import set_preferences
-from citelens.store.tables import PROMPT, RUN, SETUP, SLOT, VARIANT
-from tests.faults import refusal
+from citelens.store.tables import CALL, PROMPT, RUN, SETUP, SLOT, VARIANT
+from tests.faults import add_set, refusal
 from tests.stored import as_operator, stored_calls
 from tests.support import body, cited, stored_bytes, wait_until
 
@@ -167,6 +169,64 @@ def test_deleting_leaves_nothing_once_no_answer_uses_it(simulator, either_databa
     assert answers.history_page(context, CallFilter()).rows == []
     with pytest.raises(NotFoundError):
         results.open_run(context, key, as_received=True)
+
+
+def test_repeats_and_whole_comparisons_are_deleted_at_once(simulator, either_database, keeping, space):
+    workspace, context = space(), as_operator(space())
+    variants = [request("Private-first", system="Private-instruction"), request("Private-second"), request("Private-3")]
+    key = asking.compare(context, variants, 2, {}).key
+    deleting.delete_repeats(context, ended(context, key).variants[0].replies[1].call.key)
+    assert [(each.variant, len(each.replies)) for each in results.open_run(context, key).variants] == [(1, 2), (2, 2)]
+    assert b"Private-instruction" not in stored_bytes(workspace.home)
+
+    costs = select(CALL.c.search_nano, CALL.c.tokens_nano).order_by(CALL.c.id)
+    before = workspace.db.rows(costs)
+    assert deleting.may_delete_run(context, key)
+    deleting.delete_run(context, key)
+    assert (rows_left(workspace), asking.standing(context, key)) == (0, None)
+    assert b"Private-" not in stored_bytes(workspace.home)
+    assert (len(before), workspace.db.rows(costs)) == (6, before)
+
+
+def test_a_question_under_way_and_a_monitor_s_run_are_not_deleted(simulator, keeping, cli, space):
+    context = as_operator(space())
+    add_set(cli, 1)
+    cli("run", "set", "--yes", "--repeats", "1")
+    with pytest.raises(CitelensError, match="cannot be deleted as a whole"):
+        deleting.delete_run(context, stored_calls(space())[0].run_key)
+    simulator.latency = 30
+    key = asking.ask(context, request(), 2, {}).key
+    assert not deleting.may_delete_run(context, key)
+    with pytest.raises(CitelensError, match="still under way"):
+        deleting.delete_run(context, key)
+    asking.cancel(context, key)
+    wait_until(lambda: asking.standing(context, key).is_settled)
+    assert not any(call.removed for call in stored_calls(space()))
+
+
+def test_history_tells_the_variants_of_a_comparison_apart(simulator, either_database, keeping, space):
+    context, start = as_operator(space()), "You are a careful research assistant. Always search first. " * 4
+    variants = [request(f"{start}{ask}", system=f"{start}{end}") for ask, end in [("Why?", "Be terse."), ("How?", "")]]
+    ended(context, asking.compare(context, variants, 1, {}).key)
+    table = history_table(answers.history_page(context, CallFilter()).rows, str, Currency())
+    first, second = sorted(table.rows, key=lambda row: row[3].value)
+    assert (first[3].value, second[3].value) == ("Comparison, A", "Comparison, B")
+    assert "Why?" in first[0].html
+    assert "How?" in second[0].html
+    assert "You are a ca…first. Be terse." in first[2].html
+
+
+@pytest.mark.parametrize(
+    ("text", "among", "shown"),
+    [
+        ("short", ["shorter"], "short"),
+        ("one two three four five six", ["other"], "one two three four f…"),
+        ("one two three four five six", ["one two three four five ten"], "one t…six"),
+        ("あ" * 30 + "簡潔に" + "い" * 30, ["あ" * 30 + "詳しく", "う"], "あああああ…あああああ簡潔にいいいいいいい…"),
+    ],
+)
+def test_an_excerpt_shows_where_texts_part(text, among, shown):
+    assert excerpt(text, 20, among) == shown
 
 
 def test_the_command_makes_a_run_that_opens(simulator, cli, space):

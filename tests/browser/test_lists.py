@@ -79,15 +79,25 @@ def test_repeats_keep_their_numbers(simulator, keeping, space, serve, tab):
 
     live = answers_by_number()
     assert (list(live), len(set(live.values()))) == (list("123456"), 6)
-    (second,) = stored_calls(space(), live["2"].split()[-1])
+    expect(go(page, page.url.split("/", 3)[3]).get_by_role("radio", name="6")).to_be_checked()
+    expect(page.get_by_role("spinbutton", name="Repeats")).to_have_value("6")
+    (second,), (third,) = (stored_calls(space(), live[number].split()[-1]) for number in "23")
     expect(go(page, f"history?call={second.key}").get_by_role("radio", name="2")).to_be_checked()
-    button(page, "Delete").click()
+    page.get_by_role("radio", name="3").click()
+    page.wait_for_url(re.compile(f"call={third.key}"))
+    settle(page).go_back()
+    expect(page.get_by_role("radio", name="2")).to_be_checked()
+    button(settle(page), "Delete this repeat").click()
+    expect(page.get_by_text("The prompt stays with the other repeats")).to_be_visible()
     button(page, "Yes, go ahead").click()
     expect(page.locator("tbody td:nth-child(5)")).to_have_text(["5"])
     button(page, live["1"]).click()
     del live["2"]
     assert answers_by_number() == live
     assert space().db.rows(select(CALL.c.removed).where(CALL.c.removed.is_not(None))) == [("deleted",)]
+    button(page, "Delete all repeats").click()
+    button(page, "Yes, go ahead").click()
+    expect(page.get_by_text("Every call appears here.")).to_be_visible()
 
 
 def test_what_failed_or_is_unknown_is_never_shown_as_zero(simulator, keeping, space, serve, tab):

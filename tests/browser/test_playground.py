@@ -115,6 +115,11 @@ def test_measuring_confidence_asks_again_and_shows_agreement(simulator, keeping,
     expect(page.get_by_role("row", name="luck.example").last).to_contain_text("1 of 5")
     page.get_by_role("slider", name="Repeat agreement").fill("2")
     expect(page.locator("mark.weak")).to_have_text("Luck.")
+    expect(page.get_by_text("The answer to:")).to_have_count(0)
+    page.get_by_role("button", name="Options").click()
+    page.get_by_label("System instruction").fill("Be brief")
+    page.keyboard.press("Tab")
+    expect(page.get_by_text("The answer to:")).to_have_text("The answer to: Q · gemini-3.8-flash")
     assert len(simulator.received) == 5
 
 
@@ -178,11 +183,15 @@ def test_compare_live_and_from_history(simulator, keeping, serve, tab):
     page = go(tab(serve()), "compare")
     page.get_by_label("Prompt A").fill("Best accounting software?")
     page.get_by_label("Prompt B").fill("おすすめの会計ソフトは？")
+    page.get_by_label("System instruction").last.fill("Be brief")
     page.get_by_role("button", name="Compare").last.click()
     expect(page.locator(".strip")).to_have_count(2)
     expect(page.get_by_role("row", name="Coverage")).to_contain_text(re.compile("real|within noise"))
     expect(page.get_by_text("only B").first).to_be_visible()
     assert len(simulator.received) == 6
+    comparison = page.url.split("/", 3)[3]
+    expect(go(page, comparison).get_by_label("Prompt B")).to_have_value("おすすめの会計ソフトは？")
+    expect(page.get_by_label("System instruction").last).to_have_value("Be brief")
     page.get_by_role("button", name="Get the code").first.click()
     expect(page.get_by_text("generate_content").first).to_be_visible()
 
@@ -191,4 +200,7 @@ def test_compare_live_and_from_history(simulator, keeping, serve, tab):
     page.get_by_role("button", name="おすすめの会計").first.click()
     page.get_by_role("button", name="Compare with the one picked").click()
     expect(page.get_by_role("row", name="Answers")).to_contain_text("33")
+    go(page, comparison).get_by_role("button", name="Delete this comparison").click()
+    page.get_by_role("button", name="Yes, go ahead").click()
+    expect(page.get_by_text("Any two stored answers can be compared too")).to_be_visible()
     assert len(simulator.received) == 6

@@ -52,6 +52,7 @@ class QuestionStatus(Struct):
     """A question that this process holds."""
 
     requests: list[Request]  # one for each variant, with its images
+    repeats: int
     is_running: bool
     is_settled: bool  # nothing waits for the database either
     was_sent: bool  # some of it has been, so it has results
@@ -265,6 +266,7 @@ def standing(context: Context, key: str) -> QuestionStatus | None:
     refusal = question.why_unsent
     return QuestionStatus(
         list(question.requests.values()),
+        question.run.repeats,
         question.is_running,
         question.is_settled,
         any(each.status != CallStatus.PENDING for each in question.outcomes.values()),

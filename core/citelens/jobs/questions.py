@@ -154,6 +154,12 @@ def find(workspace: Workspace, project_id: int, author: str, key: str) -> Questi
     return next((each for each in asked_by(workspace, project_id, author) if each.run.key == key), None)
 
 
+def forget_run(workspace: Workspace, run_id: int) -> None:
+    """For a question that was deleted, with whatever of it was never sent."""
+    with _lock:
+        _questions.pop((workspace, run_id), None)
+
+
 def forget_call(workspace: Workspace, run_id: int, key: str) -> None:
     """For an answer that was deleted or erased. Its prompt and instruction go with the last that used them."""
     held_sources.forget(workspace, key)

@@ -100,6 +100,7 @@ class CallDetails(CallRecord, kw_only=True):
     setup: Setup | None  # None if no run asked it, as for an import
     run_key: str | None
     image_count: int = 0
+    is_compared: bool = False  # its run is a comparison
 
     @property
     def asked_with(self) -> Setup:

@@ -11,7 +11,8 @@ from citelens.model.problems import LABELS
 from citelens.pricing.money import Currency
 from citelens.render import table as cells
 from citelens.render.pieces import badge
-from citelens.render.setups import describe_setup
+from citelens.render.results import letter
+from citelens.render.setups import describe_setup, excerpt
 from citelens.render.spreadsheet import to_csv
 from citelens.text.layout import lay_out, visible_text
 
@@ -20,6 +21,7 @@ ORIGIN_LABELS: dict[str, str] = {
     Origin.MONITOR: N_("Monitor"),
     Origin.IMPORT: N_("Import"),
 }
+_PROMPT_LENGTH = 150
 ShowTime = Callable[[int], str]
 
 
@@ -119,11 +121,18 @@ def history_table(groups: Sequence[CallGroup], time: ShowTime, currency: Currenc
     calls_help = _("A run's repeats share a row, with their mean sources and searches, and their total cost.")
     columns.insert(4, cells.Column(_("Calls"), calls_help))
     digits = 1 if any(len(group.calls) > 1 for group in groups) else 0
+    setups, prompts = [group.lead.setup for group in groups], [group.lead.prompt or "" for group in groups]
     for group in groups:
         lead = group.lead
         row = _row(group.calls, lead, time(group.position.at), currency, digits)
+        if lead.prompt:
+            row[0].html = cells.text(
+                excerpt(lead.prompt, _PROMPT_LENGTH, prompts), after=_state_badges(group.calls)
+            ).html
         row[0].html += _small(_excerpt(lead))
-        row[2].html += _small(" · ".join(describe_setup(lead.setup, lead.image_count, limit=40)))
+        row[2].html += _small(" · ".join(describe_setup(lead.setup, lead.image_count, limit=48, among=setups)))
+        if lead.is_compared and lead.variant is not None:
+            row[3] = cells.term(_("Comparison, {letter}", letter=letter(lead.variant)))
         rows.append([*row[:4], cells.number(len(group.calls)), *row[4:]])
     return cells.Table(columns, rows, ids=[group.lead.key for group in groups])
 

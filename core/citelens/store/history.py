@@ -14,6 +14,7 @@ from sqlalchemy import (
     bindparam,
     case,
     exists,
+    false,
     func,
     or_,
     select,
@@ -24,6 +25,7 @@ from sqlalchemy import (
 
 from citelens.model.access import Viewpoint
 from citelens.model.calls import CallDetails, CallFilter, CallGroup, CallRecord, ListPosition, Origin, Removal
+from citelens.model.runs import RunKind
 from citelens.store.database import Database, load, storable
 from citelens.store.prompts import prompt_texts
 from citelens.store.setups import unpack_setup
@@ -34,6 +36,7 @@ _GROUP = ("run_id", "prompt_id", "variant")  # calls that are alike in these are
 _WITH_WHAT_WAS_ASKED = (
     select(CALL, PROMPT.c.text.label("prompt"), SETUP.c.body.label("setup"), RUN.c.key.label("run_key"))
     .add_columns(func.coalesce(RUN.c.image_count, 0).label("image_count"))
+    .add_columns(func.coalesce(RUN.c.kind == RunKind.COMPARISON, false()).label("is_compared"))
     .outerjoin(PROMPT, PROMPT.c.id == CALL.c.prompt_id)
     .outerjoin(RUN, RUN.c.id == CALL.c.run_id)
     .outerjoin(VARIANT, (VARIANT.c.run_id == CALL.c.run_id) & (VARIANT.c.position == CALL.c.variant))
@@ -63,6 +66,13 @@ def call_by_key(database: Database, key: str, viewpoint: Viewpoint) -> CallDetai
 
 def call_to_change(transaction: Connection, key: str, viewpoint: Viewpoint) -> CallRecord | None:
     return next(iter(load(transaction, CallRecord, CALL.c.key == storable(key), visible(viewpoint))), None)
+
+
+def repeats_to_change(transaction: Connection, call: CallRecord) -> list[CallRecord]:
+    """Every try of every repeat, with this one."""
+    if not _is_in_run(call):
+        return [call]
+    return load(transaction, CallRecord, *(CALL.c[name] == getattr(call, name) for name in _GROUP))
 
 
 def calls_by_id(database: Database, ids: Sequence[int], viewpoint: Viewpoint) -> list[CallDetails]:
@@ -147,7 +157,7 @@ def grouped(
     ]
 
 
-def _is_in_run(call: CallDetails | Row[Any]) -> bool:
+def _is_in_run(call: CallRecord | Row[Any]) -> bool:
     return all(getattr(call, name) is not None for name in _GROUP)
 
 

@@ -42,6 +42,11 @@ def drop_unsent(transaction: Connection) -> None:
         _drop_slots(transaction, run_id, is_waiting)
 
 
+def drop_question(transaction: Connection, run_id: int) -> None:
+    """What is left of a question or comparison whose answers are deleted: the slots that never made a call."""
+    _drop_slots(transaction, run_id)
+
+
 def delete_answer(transaction: Connection, call: CallRecord) -> None:
     """Only its cost stays. Its run goes on as if that repeat had not been asked for."""
     answer = call.answer and calls.pack_for_pricing(calls.unpack(call.answer, None))

@@ -8,21 +8,34 @@ from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from citelens.model.access import Viewpoint
 from citelens.model.answer import Answer
-from citelens.model.calls import CallDetails, CallStatus
+from citelens.model.calls import CallDetails, CallRecord, CallStatus
 from citelens.model.results import PromptTallies, Tally
 from citelens.model.runs import Run, RunKind, Slot, SlotState
 from citelens.store import calls, history
-from citelens.store.database import Database, storable
+from citelens.store.database import Database, load, storable
 from citelens.store.prompts import prompt_texts
 from citelens.store.runs import add_slots
 from citelens.store.tables import CALL, RUN, SET_ITEM, SLOT
 
 
-def visible_run(database: Database, key: str, viewpoint: Viewpoint) -> Run | None:
+def _visible_by_key(key: str, viewpoint: Viewpoint) -> list[ColumnElement[bool]]:
     where = [RUN.c.key == storable(key), RUN.c.project_id == viewpoint.project_id]
     if not viewpoint.sees_every_author:
         where.append(or_(RUN.c.kind == RunKind.MONITOR, RUN.c.author.in_(viewpoint.authors)))
-    return next(iter(database.load(Run, *where)), None)
+    return where
+
+
+def visible_run(database: Database, key: str, viewpoint: Viewpoint) -> Run | None:
+    return next(iter(database.load(Run, *_visible_by_key(key, viewpoint))), None)
+
+
+def run_to_change(transaction: Connection, key: str, viewpoint: Viewpoint) -> Run | None:
+    return next(iter(load(transaction, Run, *_visible_by_key(key, viewpoint))), None)
+
+
+def calls_to_change(transaction: Connection, run_id: int) -> list[CallRecord]:
+    """For a run that is known to be small."""
+    return load(transaction, CallRecord, CALL.c.run_id == run_id)
 
 
 def slots_of(database: Database, run_id: int) -> list[Slot]:

@@ -20,7 +20,7 @@ from citelens.render.markdown import as_markdown
 from citelens.render.pieces import domain_colours
 from citelens.render.repeats import citing_counts, steadiness_tables
 from citelens.render.view import DisplayedAnswer, answer_document, answer_view
-from citelens.ui import components, say
+from citelens.ui import components, say, url
 from citelens.ui.downloads import deferred
 from citelens.ui.session import Visit
 
@@ -124,27 +124,27 @@ def show_repeat_grid(visit: Visit, replies: Sequence[Reply], key: str) -> None:
                 components.table(table, f"{key}-repeats-{number}", label)
 
 
-def show_replies(visit: Visit, replies: Sequence[Reply], key: str, first: int = 0) -> tuple[int, DeltaGenerator]:
-    """One of the repeats, highlighted. Returns which, and the row of actions under it for the caller to add to."""
+def _choose_repeat(replies: Sequence[Reply], first: int, in_url: str) -> int:
+    numbers = list(map(str, _numbers(replies)))
+    labels = [number if reply.trial else f"{number} ⚠" for number, reply in zip(numbers, replies, strict=True)]
+    codes, default = numbers, numbers[first]
+    if in_url == "call":
+        codes, default = [reply.call.key if reply.call else "" for reply in replies], ""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(_("Repeat"), width="content")
+        return codes.index(url.segments(_("Repeat"), dict(zip(codes, labels, strict=True)), in_url, default))
+
+
+def show_replies(
+    visit: Visit, replies: Sequence[Reply], key: str, first: int = 0, in_url: str = "repeat"
+) -> tuple[int, DeltaGenerator]:
+    """One of the repeats, highlighted. Returns which, and the row of actions under it for the caller to add to.
+
+    The parameter `in_url` follows the choice: "call" with the key of its call, and any other with its number.
+    """
     chosen = first
     if len(replies) > 1:
-        numbers = _numbers(replies)
-        labels = {
-            number: str(number) if reply.trial else f"{number} ⚠"
-            for number, reply in zip(numbers, replies, strict=True)
-        }
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(_("Repeat"), width="content")
-            picked = st.segmented_control(
-                _("Repeat"),
-                numbers,
-                default=numbers[first],
-                required=True,
-                format_func=labels.__getitem__,
-                key=f"{key}:repeat:{numbers}",
-                label_visibility="collapsed",
-            )
-        chosen = first if picked is None else numbers.index(picked)
+        chosen = _choose_repeat(replies, first, in_url)
         if causes := Counter(_(LABELS[reply.problem.kind]) for reply in replies if reply.problem):
             say.caption("⚠ " + " · ".join(f"{cause} {count}" for cause, count in causes.most_common()))
     shown = show_reply(visit, replies[chosen], key, replies)

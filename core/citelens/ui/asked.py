@@ -8,12 +8,17 @@ from citelens.app import prompts
 from citelens.app.asking import Asked, measure_confidence, plan_measuring
 from citelens.app.results import Repeats
 from citelens.i18n import _
+from citelens.model.engines import model_spec
 from citelens.model.monitoring import TaggedPrompt
+from citelens.model.setup import Request
+from citelens.render.setups import describe_setup, excerpt
 from citelens.ui import asking, say
 from citelens.ui.answers import show_repeat_grid, show_replies
 from citelens.ui.monitors.sets import choose_set
-from citelens.ui.results import show_code, show_run
+from citelens.ui.results import offer_deleting_run, show_code, show_run
 from citelens.ui.session import Visit
+
+_SHOWN_LENGTH = 200
 
 
 def _save_to_set(visit: Visit, prompt: str) -> None:
@@ -38,20 +43,32 @@ def _measure(visit: Visit, tab: asking.Tab, key: str) -> None:
         asking.follow(tab, Asked(key, is_new=True))
 
 
-def _under_the_form(tab: asking.Tab, key: str, visit: Visit, repeats: Repeats) -> None:
-    if repeats.prompt.split() != st.session_state.get("prompt", "").split():
-        say.caption(_("The answer to: {prompt}", prompt=repeats.prompt[:200]))
+def _say_what_was_asked(repeats: Repeats, in_form: Request | None) -> None:
+    """Once the form holds something else, it no longer says what this is the answer to."""
+    setup, asked = repeats.setup, (repeats.prompt.split(), repeats.setup, repeats.image_count)
+    if in_form and asked == (in_form.prompt.split(), in_form.setup, len(in_form.images)):
+        return
+    others = [in_form] if in_form else []
+    prompt = excerpt(repeats.prompt, _SHOWN_LENGTH, [each.prompt for each in others])
+    options = describe_setup(setup, repeats.image_count, limit=_SHOWN_LENGTH, among=others)
+    words = " · ".join([prompt, model_spec(setup.engine, setup.model), *options])
+    say.caption(_("The answer to: {prompt}", prompt=words))
+
+
+def _under_the_form(tab: asking.Tab, key: str, in_form: Request | None, visit: Visit, repeats: Repeats) -> None:
+    _say_what_was_asked(repeats, in_form)
     _chosen, actions = show_replies(visit, repeats.replies, f"playground:{key}", repeats.first)
     with say.errors(), actions:
         show_code(visit, repeats, "playground")
         if visit.context.can_change and not visit.outage:
             _save_to_set(visit, repeats.prompt)
+            offer_deleting_run(visit, key, _("Delete"))
             _measure(visit, tab, key)
     show_repeat_grid(visit, repeats.replies, "playground")
 
 
-def result(visit: Visit, tab: asking.Tab) -> None:
+def result(visit: Visit, tab: asking.Tab, in_form: Request | None) -> None:
     if asking.shows_progress(visit, tab):
         return
     if (key := asking.key_on_show(visit, tab)) and asking.show_aftermath(visit, key):
-        show_run(visit, key, as_received=key == tab.key, show_one=partial(_under_the_form, tab, key))
+        show_run(visit, key, as_received=key == tab.key, show_one=partial(_under_the_form, tab, key, in_form))

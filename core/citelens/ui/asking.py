@@ -73,15 +73,16 @@ def key_on_show(visit: Visit, tab: Tab) -> str | None:
     return st.query_params.get(_ASKED)
 
 
-def requests_on_show(visit: Visit, tab: Tab) -> list[Request]:
-    """What that run asked, with its images if this process still holds them."""
+def asked_on_show(visit: Visit, tab: Tab) -> tuple[list[Request], int]:
+    """What that run asked, with its images if this process still holds them, and how many times."""
     key = tab.key or st.query_params.get(_ASKED)
     if standing := _standing(visit, key):
-        return standing.requests
+        return standing.requests, standing.repeats
     with suppress(CitelensError):
-        variants = results.open_run(visit.context, key).variants if key else None
-        return [each.setup.asking(each.prompt) for each in variants or ()]
-    return []
+        if key and (found := results.open_run(visit.context, key)).progress:
+            requests = [each.setup.asking(each.prompt) for each in found.variants or ()]
+            return requests, min(found.progress.run.repeats, asking.MAX_REPEATS)
+    return [], 0
 
 
 def cost_note(visit: Visit, requests: Sequence[Request], repeats: int) -> str:
@@ -138,7 +139,8 @@ def shows_progress(visit: Visit, tab: Tab) -> bool:
             args=(visit, tab.key),
             help=_("A call that is still waiting costs nothing. One that is on its way may be billed."),
         )
-        for request in requests_on_show(visit, tab)[:1]:
+        requests, _repeats = asked_on_show(visit, tab)
+        for request in requests[:1]:
             say.caption(request.prompt[:200])
     _show_streams(visit, tab.key)
     return True

@@ -5,6 +5,7 @@ import streamlit as st
 from citelens.app import results
 from citelens.app.asking import MAX_VARIANTS, check_repeats, compare
 from citelens.i18n import _
+from citelens.model.engines import model_spec
 from citelens.model.setup import Request
 from citelens.render.results import letter
 from citelens.ui import asking, say
@@ -14,11 +15,26 @@ from citelens.ui.results import following_link, show_run, side_by_side
 from citelens.ui.session import Visit
 
 
+def _restore(visit: Visit, tab: asking.Tab) -> None:
+    """A reload empties the form, while the URL still names the comparison that was asked from it."""
+    requests, repeats = asking.asked_on_show(visit, tab)
+    if requests:
+        st.session_state.update({"variants": max(len(requests), 2), "compare:repeats": repeats})
+    for variant, request in enumerate(requests):
+        name, follows_first = letter(variant), variant > 0 and request.prompt == requests[0].prompt
+        st.session_state[f"prompt:{name}"] = "" if follows_first else request.prompt
+        st.session_state[f"system:{name}"] = request.system or ""
+        st.session_state[f"model:{name}"] = model_spec(request.engine, request.model)
+
+
 def variants_form(visit: Visit, tab: asking.Tab) -> None:
+    if "prompt:A" not in st.session_state:
+        _restore(visit, tab)
+    st.session_state.setdefault("variants", 2)
     editors, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     count = (
         controls.segmented_control(
-            _("Variants"), range(2, MAX_VARIANTS + 1), default=2, required=True, key="variants", persist_state="session"
+            _("Variants"), range(2, MAX_VARIANTS + 1), required=True, key="variants", persist_state="session"
         )
         or 2
     )

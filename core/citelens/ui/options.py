@@ -155,7 +155,7 @@ def restore_options(request: Request) -> None:
 def _show_in_force(sent: Mapping[str, Any], left_out: Mapping[str, Any]) -> None:
     badges = [f":blue-badge[{say.plain(phrase)}]" for phrase in describe_options(sent, limit=60)]
     if badges:
-        st.markdown(f":small[{say.plain(_('Sent with the prompt:'))}] {' '.join(badges)}")
+        st.markdown(f":small[{say.plain(_('Will be sent with the prompt:'))}] {' '.join(badges)}")
     if phrases := describe_options(left_out, limit=60):
         say.caption(_("Not sent, because this model does not take it: {options}", options=" · ".join(phrases)))
 
@@ -172,7 +172,8 @@ def options_button() -> None:
 
 def repeats_field(key: str, default: int, help: str | None = None) -> int:
     """Takes any whole number, which must be checked before anything is asked."""
-    repeats: int = st.number_input(_("Repeats"), value=default, step=1, key=key, width=130, help=help, **_KEPT)
+    st.session_state.setdefault(key, default)
+    repeats: int = st.number_input(_("Repeats"), step=1, key=key, width=130, help=help, **_KEPT)
     return repeats
 
 

@@ -42,11 +42,18 @@ def _budget_note(visit: Visit) -> str:
     return min(caps, key=lambda cap: cap.left).describe(visit.preferences.currency) if caps else ""
 
 
-def question_form(visit: Visit, tab: asking.Tab) -> None:
-    # A reload empties the form, while the URL still names the question that was asked from it.
-    if "prompt" not in st.session_state and (requests := asking.requests_on_show(visit, tab)):
-        st.session_state.update(prompt=requests[0].prompt, model=model_spec(requests[0].engine, requests[0].model))
-        restore_options(requests[0])
+def _restore(visit: Visit, tab: asking.Tab) -> None:
+    """A reload empties the form, while the URL still names the question that was asked from it."""
+    requests, repeats = asking.asked_on_show(visit, tab)
+    for request in requests[:1]:
+        st.session_state.update(prompt=request.prompt, model=model_spec(request.engine, request.model), repeats=repeats)
+        restore_options(request)
+
+
+def question_form(visit: Visit, tab: asking.Tab) -> Request | None:
+    """Returns what the form would ask now, if its options are valid."""
+    if "prompt" not in st.session_state:
+        _restore(visit, tab)
     if visit.context.is_demo:
         st.session_state.setdefault("prompt", _("What is the best accounting software for a small business?"))
     prompt = st.text_area(
@@ -65,6 +72,7 @@ def question_form(visit: Visit, tab: asking.Tab) -> None:
             _("Ask"), type="primary", icon=":material/search:", disabled=tab.is_busy, width=120, key="ask"
         )
         beside = st.container(width=320)
+    request = None
     # Whatever comes and goes is below the button, which must not move between being pressed and released.
     with st.container(gap="xsmall"), say.errors():
         request = Request(prompt, model=model, engine=engine, **options_form(visit, engine, model))
@@ -78,3 +86,4 @@ def question_form(visit: Visit, tab: asking.Tab) -> None:
     if engine in visit.typed_keys or lacks_key:
         with st.container(width=420):
             folded_key_form(visit, engine)
+    return request

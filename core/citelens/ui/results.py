@@ -22,7 +22,7 @@ from citelens.model.runs import STANDING_LABELS, Progress, RunKind, RunState
 from citelens.render.calls import ORIGIN_LABELS
 from citelens.render.repeats import contrast_tables
 from citelens.render.results import letter, setup_names, summary, tally_csv, tally_table
-from citelens.render.setups import describe_setup
+from citelens.render.setups import describe_setup, excerpt
 from citelens.ui import components, say, url
 from citelens.ui.answers import marks_for, show_repeat_grid, show_replies
 from citelens.ui.session import Visit, move_to_project, on_its_own
@@ -89,27 +89,60 @@ def _pick_to_compare(key: str) -> None:
         say.done(_("Picked. Now open the answer to compare it with."))
 
 
-def close_results() -> None:
-    """Leaves the open answer, or else the open run with its filter."""
-    for name in ["call"] if "call" in st.query_params else ["run", "show"]:
+def _leave(*names: str) -> None:
+    for name in [*names, *(each for each in st.query_params if each.startswith("repeat"))]:
         url.put(name, None)
 
 
-def _delete(visit: Visit, key: str) -> None:
-    consequence = _("The prompt, the answer and its citations are deleted for good. Its cost stays in the ledger.")
+def close_results() -> None:
+    """Leaves the open answer, or else the open run with its filter."""
+    _leave(*(["call"] if "call" in st.query_params else ["run", "show"]))
+
+
+def _all_is_lost() -> str:
+    return _(
+        "Every answer here and its citations are deleted for good. So are the prompts and instructions that no other "
+        "answer or prompt set uses. The cost stays in the ledger."
+    )
+
+
+def _offer_deleting_answer(visit: Visit, key: str, *, has_repeats: bool) -> None:
+    offers = [(_("Delete"), _all_is_lost(), deleting.delete_answer)]
+    if has_repeats:
+        only_this = _(
+            "This repeat's answer and citations are deleted for good. The prompt stays with the other repeats, and "
+            "the cost stays in the ledger."
+        )
+        offers = [
+            (_("Delete this repeat"), only_this, deleting.delete_answer),
+            (_("Delete all repeats"), _all_is_lost(), deleting.delete_repeats),
+        ]
     is_refused = not deleting.may_delete(visit.context, key)
-    if components.confirmed(_("Delete"), consequence, f"delete:{key}", disabled=is_refused):
-        is_scrubbed = deleting.delete_answer(visit.context, key)
-        close_results()
-        say.done(told_truly(_("Deleted."), is_scrubbed))
+    for label, consequence, delete in offers:
+        if components.confirmed(label, consequence, f"{delete.__name__}:{key}", disabled=is_refused):
+            with say.errors():
+                is_scrubbed = delete(visit.context, key)
+                close_results()
+                say.done(told_truly(_("Deleted."), is_scrubbed))
 
 
-def _as_stored(visit: Visit, repeats: Repeats) -> None:
+def offer_deleting_run(visit: Visit, key: str, label: str) -> None:
+    """To those who may delete this question or comparison."""
+    with say.errors():
+        if deleting.may_delete_run(visit.context, key) and components.confirmed(
+            label, _all_is_lost(), f"delete_run:{key}"
+        ):
+            is_scrubbed = deleting.delete_run(visit.context, key)
+            _leave("run", "asked")
+            say.done(told_truly(_("Deleted."), is_scrubbed))
+
+
+def _as_stored(visit: Visit, repeats: Repeats, in_url: str = "repeat") -> None:
     """Under what it asked, with what can be done to a stored answer."""
     question = st.container(border=True, gap="xsmall")
     question.text(repeats.prompt or _("(no prompt)"))
-    opened = repeats.replies[repeats.first].call
-    chosen, actions = show_replies(visit, repeats.replies, opened.key if opened else "one", repeats.first)
+    earliest = repeats.replies[0].call
+    chosen, actions = show_replies(visit, repeats.replies, earliest.key if earliest else "one", repeats.first, in_url)
     if call := repeats.replies[chosen].call:
         with question:
             say.caption(_facts(visit, call))
@@ -119,7 +152,7 @@ def _as_stored(visit: Visit, repeats: Repeats) -> None:
             if repeats.replies[chosen].trial:
                 _pick_to_compare(call.key)
             if call.removed is not Removal.DELETED:
-                _delete(visit, call.key)
+                _offer_deleting_answer(visit, call.key, has_repeats=len(repeats.replies) > 1)
     show_repeat_grid(visit, repeats.replies, "history")
 
 
@@ -131,7 +164,7 @@ def show_answer(visit: Visit, key: str) -> None:
             label = _("Open the whole comparison") if opened.is_compared else _("Open the whole run")
             parameters = {"run": opened.part_of} | url.place()
             st.page_link("history.py", label=label, icon=":material/grid_view:", query_params=parameters)
-        _as_stored(visit, opened.repeats)
+        _as_stored(visit, opened.repeats, "call")
 
 
 # A few variants
@@ -141,11 +174,12 @@ def _name(repeats: Repeats) -> str:
     return f"{letter(repeats.variant)} · {model_spec(repeats.setup.engine, repeats.setup.model) or _('unknown model')}"
 
 
-def _what_it_asked(repeats: Repeats) -> None:
+def _what_it_asked(repeats: Repeats, among: Sequence[Repeats]) -> None:
     setup = repeats.setup
     st.markdown(f"**{say.plain(_name(repeats))}**")
-    options = describe_setup(setup, repeats.image_count, limit=_SHOWN_LENGTH)
-    say.caption(" · ".join([repeats.prompt[:_SHOWN_LENGTH] or _("(no prompt)"), *options]))
+    options = describe_setup(setup, repeats.image_count, limit=_SHOWN_LENGTH, among=[each.setup for each in among])
+    prompt = excerpt(repeats.prompt, _SHOWN_LENGTH, [each.prompt for each in among])
+    say.caption(" · ".join([prompt or _("(no prompt)"), *options]))
     if max(len(repeats.prompt), len(setup.system or "")) > _SHOWN_LENGTH:
         with st.expander(_("The whole prompt and instruction")):
             st.text("\n\n".join(filter(None, [repeats.prompt, setup.system])))
@@ -154,7 +188,7 @@ def _what_it_asked(repeats: Repeats) -> None:
 def _variant(visit: Visit, repeats: Repeats, key: str) -> None:
     say.heading(_name(repeats))
     if repeats.replies:
-        with show_replies(visit, repeats.replies, key, repeats.first)[1]:
+        with show_replies(visit, repeats.replies, key, repeats.first, f"repeat{letter(repeats.variant)}")[1]:
             show_code(visit, repeats, key)
 
 
@@ -163,7 +197,7 @@ def side_by_side(visit: Visit, variants: Sequence[Repeats], key: str) -> None:
     means, sources = contrast_tables(trials, marks_for(visit).unwanted, visit.preferences.currency)
     for column, repeats in zip(st.columns(len(variants)), variants, strict=True):
         with column.container(border=True, gap="xsmall", height="stretch"):
-            _what_it_asked(repeats)
+            _what_it_asked(repeats, variants)
     left, right = st.columns(2)
     with left:
         components.table(means, "compare", _("Mean"))
@@ -235,7 +269,7 @@ def _heading(visit: Visit, found: Results, progress: Progress) -> None:
             st.progress(progress.settled / max(progress.total, 1))
         if found.variants is None:
             for variant, name in setup_names(found.setups).items():
-                if options := describe_setup(found.setups[variant], limit=_SHOWN_LENGTH):
+                if options := describe_setup(found.setups[variant], limit=_SHOWN_LENGTH, among=found.setups.values()):
                     say.caption(" · ".join([name, *options]))
         if progress.why_paused:
             say.warning(progress.why_paused)
@@ -268,6 +302,8 @@ def show_run(
             _table(visit, found, progress)
         elif variants and len(variants) > 1:
             side_by_side(visit, variants, found.key)
+            if progress:
+                offer_deleting_run(visit, found.key, _("Delete this comparison"))
         elif variants and variants[0].replies:
             show_one(visit, variants[0])
         elif variants:
