@@ -187,7 +187,8 @@ def _progress(database: Database, *where: ColumnElement[bool], limit: int | None
     with database.read() as connection:
         runs = load(connection, Run, *where, order=RUN.c.id.desc(), limit=limit)
         setups = setups_of(connection, [run.id for run in runs])
-        counts = connection.execute(select(*grouped, func.count()).where(SLOT.c.run_id.in_(setups)).group_by(*grouped))
+        counting = select(*grouped, func.count()).where(SLOT.c.run_id.in_(setups)).group_by(*grouped)
+        counts = connection.execute(counting.order_by(*grouped))
         found = {
             run.id: Progress(
                 run, [model_spec(each.engine, each.model) for each in setups[run.id].values()], Counter(), Counter()
