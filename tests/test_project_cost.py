@@ -1,5 +1,6 @@
 """Caps, spend and forecasts with several projects, and what someone who is limited to one may learn of them."""
 
+import gzip
 import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
@@ -11,7 +12,20 @@ from sqlalchemy import func, select
 
 from citelens import clock, engines
 from citelens.analytics import forecast
-from citelens.app import analysis, budget, cost, importing, planner, prices, projects
+from citelens.app import (
+    alerts,
+    analysis,
+    answers,
+    budget,
+    cost,
+    exporting,
+    importing,
+    planner,
+    prices,
+    projects,
+    results,
+    runs,
+)
 from citelens.app.context import open_context
 from citelens.calling import paid_call
 from citelens.calling.outcome import Outcome
@@ -268,6 +282,30 @@ def test_a_run_waits_for_its_reservations_and_pauses_only_at_the_cap(simulator, 
     assert "ended already" not in in_acme("run", "set", "--resume")
     assert "ended already" in in_acme("run", "set", "--resume")
     assert len(simulator.received) == 40
+
+
+def test_the_providers_words_on_its_account_reach_no_viewer_or_limited_person(simulator, either_database, space, cli):
+    (house,) = add_projects(space())
+    simulator.script.append(Reply(403, {"error": {"message": "Billing is off for agency-prod-7."}}))
+    Path("prompts.txt").write_text("A question\n")
+    cli("prompts", "add", "prompts.txt", "--set", "set")
+    cli("run", "set", "--repeats", "1", "--yes", status=4)
+    run_key, call_key = space().db.value(select(RUN.c.key)), space().db.value(select(CALL.c.key))
+
+    def is_told(context):
+        whys = [
+            runs.list_runs(context)[0].progress,
+            runs.run_progress(context, run_key),
+            results.run_progress(context, run_key),
+        ]
+        texts = [*(each.why_paused for each in whys), answers.reply_of(context, call_key).problem.full_message]
+        texts.append(gzip.decompress(exporting.export_zipped(context)).decode())
+        return {"billing" in alerts.recent_alerts(context)[0].text, *("agency-prod-7" in text for text in texts)}
+
+    member, viewer = (
+        open_context(space(), Actor("bo@agency.example", role), None) for role in (Role.MEMBER, Role.VIEWER)
+    )
+    assert [is_told(each) for each in (house, member, viewer, limited_to(house))] == [{True}, {True}, {False}, {False}]
 
 
 def test_a_project_deleted_before_its_first_call_leaves_no_trace(space):

@@ -5,6 +5,7 @@ from msgspec import Struct
 from citelens.app.context import Context, changes, reads
 from citelens.jobs.alerts import describe
 from citelens.model.monitoring import AlertKind
+from citelens.model.runs import reason_without_account
 from citelens.store import alerts
 
 
@@ -19,6 +20,9 @@ class ListedAlert(Struct, frozen=True):
 def recent_alerts(context: Context) -> list[ListedAlert]:
     """Newest first."""
     found = alerts.recent_alerts(context.db, context.project.id, with_workspace=not context.is_limited)
+    for each in found:
+        if context.viewpoint.hides_account and "reason" in each.values:
+            each.values["reason"] = reason_without_account(each.values["reason"])
     currency = context.workspace.preferences().currency
     return [
         ListedAlert(each.kind, each.at, describe(each, context.project.name, currency), each.seen) for each in found

@@ -58,7 +58,8 @@ class Context:
         """Calls from the command line have no signed-in author, so they are the admins'."""
         if not self.actor.is_signed_in:
             return Viewpoint(self.project.id, sees_every_author=True)
-        return Viewpoint(self.project.id, (self.actor.name, LOCAL_AUTHOR) if self.is_admin else (self.actor.name,))
+        authors = (self.actor.name, LOCAL_AUTHOR) if self.is_admin else (self.actor.name,)
+        return Viewpoint(self.project.id, authors, hides_account=self.is_limited or self.actor.role < Role.MEMBER)
 
 
 def projects_open_to(workspace: Workspace, actor: Actor) -> tuple[list[Project], bool]:

@@ -112,7 +112,7 @@ def _stored_results(context: Context, key: str, ended: dict[Place, Outcome]) -> 
         key=run.key,
         kind=run.kind,
         set_name=prompts.set_names(context.db, context.project.id).get(run.set_id) if run.set_id else None,
-        progress=runs.progress_of(context.db, run.id),
+        progress=runs.progress_of(context.db, run.id).seen_from(context.viewpoint),
         setups=setups,
         variants=None if is_table else _side_by_side(context, run, setups, ended),
     )
@@ -141,7 +141,8 @@ def open_run(context: Context, key: str, *, as_received: bool = False) -> Result
 
 @reads()
 def run_progress(context: Context, key: str) -> Progress:
-    return runs.progress_of(context.db, existing(results.visible_run(context.db, key, context.viewpoint)).id)
+    run = existing(results.visible_run(context.db, key, context.viewpoint))
+    return runs.progress_of(context.db, run.id).seen_from(context.viewpoint)
 
 
 def _answers_a_prompt(context: Context, run: Run) -> int:

@@ -118,13 +118,13 @@ def cancel_run(context: Context, key: str) -> None:
 
 @reads()
 def run_progress(context: Context, key: str) -> Progress:
-    return stored.progress_of(context.db, _find(context, key).id)
+    return stored.progress_of(context.db, _find(context, key).id).seen_from(context.viewpoint)
 
 
 @reads()
 def list_runs(context: Context) -> list[ListedRun]:
     """The latest, and any older one that is still spending. Newest first."""
-    watched = stored.runs_to_watch(context.db, context.project.id)
+    watched = [each.seen_from(context.viewpoint) for each in stored.runs_to_watch(context.db, context.project.id)]
     names, sizes = prompts.set_names(context.db, context.project.id), prompts.set_sizes(context.db, context.project.id)
     for each in watched:
         if context.is_demo and each.needs_a_worker:

@@ -32,3 +32,6 @@ class Viewpoint(Struct, frozen=True):
     project_id: int
     authors: tuple[str, ...] = ()
     sees_every_author: bool = False
+    # A provider's refusal may quote the workspace's account and its billing. Viewers and limited people are not shown
+    # it, except for what they asked themselves.
+    hides_account: bool = False

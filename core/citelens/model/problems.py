@@ -69,6 +69,7 @@ LABELS = {
 }
 PASSING = frozenset(["rate_limit", "overloaded", "unreachable"])  # unbilled, and worth another try at once
 MAYBE_BILLED = frozenset(["timeout", "broken", "endless", "cancelled", "lost"])
+ABOUT_THE_ANSWER = frozenset(["blocked", "cut_off", "empty"])  # their details say nothing of the provider's account
 
 
 def quote_provider(detail: str) -> str:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from citelens.i18n import N_, _
+from citelens.model.access import Viewpoint
 from citelens.model.budget import Cap, ShowsMoney
 from citelens.model.engines import split_model
 from citelens.model.problems import MESSAGES, quote_provider
@@ -21,6 +23,7 @@ _PAUSE_REASONS = {
     ),
     "no_key": N_("The worker has no key or SDK for one of the run's engines. Set it on the server, and resume."),
     "sources": N_("Gemini's sources are not being kept, so there would be nothing to count. Keep them, and resume."),
+    "provider": N_("The provider gave no answers. An admin can see why, and resume it."),
     "restored": N_("It was running when the backup was made."),
     "user": N_("Someone paused it."),
     "interrupted": N_("The command that ran it was ended. It waits, so that nothing is bought unasked."),
@@ -140,6 +143,12 @@ class Progress(Struct):
             return "partly_failed" if self.states[SlotState.DONE] else "failed"
         return self.run.state
 
+    def seen_from(self, viewpoint: Viewpoint) -> "Progress":
+        run = self.run
+        if not viewpoint.hides_account or run.kind is not RunKind.MONITOR or run.reason is None:
+            return self
+        return replace(self, run=replace(run, reason=reason_without_account(run.reason), detail=None))
+
     def describe(self, currency: ShowsMoney) -> str:
         return _(
             "{done:,} of {total:,} answered · {spent} at list price",
@@ -167,6 +176,11 @@ class Progress(Struct):
         if not (self.why_paused and ours):
             return self.why_paused
         return f"{self.why_paused} {_('Now: {caps}', caps=' '.join(cap.describe(currency) for cap in ours))}"
+
+
+def reason_without_account(reason: str) -> str:
+    """For someone who is not shown the provider's account, and could not put it right."""
+    return reason if reason in _PAUSE_REASONS else "provider"
 
 
 def pause_message(reason: str) -> str:

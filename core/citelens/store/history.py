@@ -25,6 +25,7 @@ from sqlalchemy import (
 
 from citelens.model.access import Viewpoint
 from citelens.model.calls import CallDetails, CallFilter, CallGroup, CallRecord, ListPosition, Origin, Removal
+from citelens.model.problems import ABOUT_THE_ANSWER
 from citelens.model.runs import RunKind
 from citelens.store.database import Database, load, storable
 from citelens.store.prompts import prompt_texts
@@ -42,6 +43,11 @@ _WITH_WHAT_WAS_ASKED = (
     .outerjoin(VARIANT, (VARIANT.c.run_id == CALL.c.run_id) & (VARIANT.c.position == CALL.c.variant))
     .outerjoin(SETUP, SETUP.c.id == VARIANT.c.setup_id)
 )
+_IS_HARMLESS = (CALL.c.origin == Origin.PLAYGROUND) | CALL.c.problem.in_(sorted(ABOUT_THE_ANSWER))
+_WITHOUT_ACCOUNT = _WITH_WHAT_WAS_ASKED.with_only_columns(
+    *(each for each in _WITH_WHAT_WAS_ASKED.selected_columns if each is not CALL.c.detail),
+    case((_IS_HARMLESS, CALL.c.detail)).label("detail"),
+)
 
 
 def visible(viewpoint: Viewpoint) -> ColumnElement[bool]:
@@ -52,7 +58,7 @@ def visible(viewpoint: Viewpoint) -> ColumnElement[bool]:
 
 
 def with_prompts(viewpoint: Viewpoint) -> Select[Any]:
-    return _WITH_WHAT_WAS_ASKED.where(visible(viewpoint))
+    return (_WITHOUT_ACCOUNT if viewpoint.hides_account else _WITH_WHAT_WAS_ASKED).where(visible(viewpoint))
 
 
 def details(database: Database, query: Select[Any]) -> list[CallDetails]:

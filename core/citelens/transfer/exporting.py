@@ -7,7 +7,8 @@ import msgspec
 
 from citelens import clock
 from citelens.model.access import Viewpoint
-from citelens.model.calls import CallStatus, Removal
+from citelens.model.calls import CallStatus, Origin, Removal
+from citelens.model.problems import ABOUT_THE_ANSWER
 from citelens.model.runs import RunState
 from citelens.model.setup import Setup
 from citelens.store import calls
@@ -34,8 +35,15 @@ def export_lines(
         ids = ids_to_export(connection, viewpoint, with_private=withholds_private)
         yield from lines_of(workspace=described, calls=len(ids))
         for found in calls_to_export(connection, viewpoint, ids):
+            call = found.call
+            if (
+                viewpoint.hides_account
+                and call.origin is not Origin.PLAYGROUND
+                and call.problem not in ABOUT_THE_ANSWER
+            ):
+                call.detail = None
             yield from lines_of(
-                time=clock.to_datetime(found.call.at),
+                time=clock.to_datetime(call.at),
                 set=found.set_name,
                 **_call_fields(found, withholder if found.is_private else None),
                 scanned_for=found.scanned_for,
