@@ -7,12 +7,13 @@ session.choose_language()
 shell.frame()
 with say.errors():
     visit = session.visit()
+    citations = st.Page("citations.py", title=_("Citations"))
     page = st.navigation(
         [
             st.Page("playground.py", title=_("Playground"), default=True),
             st.Page("compare.py", title=_("Compare")),
             st.Page("history.py", title=_("History")),
-            st.Page("citations.py", title=_("Citations")),
+            citations,
             st.Page("brands.py", title=_("Brands")),
             st.Page("monitors.py", title=shell.monitors_title(visit)),
             st.Page("cost.py", title=_("Cost")),
@@ -21,4 +22,4 @@ with say.errors():
         ],
         position="top",
     )
-    shell.arrive(visit, page)
+    shell.arrive(visit, page, start_for_viewers=citations)

@@ -7,15 +7,16 @@ import pytest
 from sqlalchemy import func, select
 
 from citelens import clock
-from citelens.app import projects
+from citelens.app import alerts, brands, projects, prompts, schedules
 from citelens.app.context import is_still_open, open_context
-from citelens.errors import NotFoundError
+from citelens.errors import NotAllowedError, NotFoundError
 from citelens.jobs import retention
 from citelens.model.access import Actor, Role
 from citelens.model.calls import CallRecord
-from citelens.model.monitoring import Schedule
+from citelens.model.monitoring import AlertKind, Frequency, Schedule, TaggedPrompt
 from citelens.model.runs import Run, RunState
 from citelens.store import project_erasure
+from citelens.store.alerts import raise_alert
 from citelens.store.columns import METADATA
 from citelens.store.preferences import set_preferences
 from citelens.store.tables import CALL, FINDING, RUN, SPEND
@@ -121,6 +122,7 @@ def test_deleting_leaves_only_the_cost(either_database, space, cli, monkeypatch)
 
     refusal = cli("projects", "delete", THEIRS, status=1).err
     assert "answers 5, prompt sets 1, brands 1, runs 3, schedules 1" in refusal
+    assert "undo their import first" in refusal
     assert THEIRS in listed(cli)
     assert cli("projects", "delete", THEIRS, "--yes").out == f"Deleted “{THEIRS}”.\n"
 
@@ -146,6 +148,53 @@ def test_the_next_command_finishes_a_deletion_that_was_killed(space, cli, step):
     assert RIVAL.encode() in everything_on_disk(space())
     assert list(listed(cli)) == ["default"]
     assert RIVAL.encode() not in everything_on_disk(space()).lower()
+
+
+WRITES = {
+    "brand": lambda context, _things: brands.add_brand(context, "Late", ["late.example"]),
+    "category": lambda context, _things: brands.set_category(context, "late.example", "late"),
+    "set": lambda context, _things: prompts.add_prompts(context, "Late", [TaggedPrompt("Late?", [])]),
+    "schedule": lambda context, things: schedules.add_schedule(
+        context, things.prompt_set.id, ["gemini-2.5-flash"], 1, Frequency.DAILY
+    ),
+}
+
+
+@pytest.mark.parametrize("write", WRITES)
+@pytest.mark.parametrize(
+    ("close", "refusal"), [(projects.archive_project, NotAllowedError), (projects.delete_project, NotFoundError)]
+)
+def test_a_project_that_closes_while_a_write_waits_takes_nothing(simulator, space, monkeypatch, write, close, refusal):
+    workspace = space()
+    _ours, _bobs, theirs = build(workspace, with_rival=True)
+    context, rows = open_context(workspace, Actor("local", Role.ADMIN), THEIRS), []
+    begin = workspace.db.write
+
+    def close_first():
+        monkeypatch.setattr(workspace.db, "write", begin)
+        close(context, theirs.project.key)
+        rows.extend(every_row(workspace))
+        return begin()
+
+    monkeypatch.setattr(workspace.db, "write", close_first)
+    with pytest.raises(refusal):
+        WRITES[write](context, theirs)
+    assert every_row(workspace) == rows
+
+
+def test_alerts_of_closed_projects(either_database, space, cli):
+    workspace = space()
+    _ours, _bobs, theirs = build(workspace, with_rival=True)
+    cli("projects", "archive", THEIRS)
+    context = open_context(workspace, Actor("local", Role.ADMIN), THEIRS)
+    assert alerts.count_unseen(context)
+    alerts.mark_seen(context)
+    assert not alerts.count_unseen(context)
+
+    cli("projects", "delete", THEIRS, "--yes")
+    with workspace.db.write() as transaction:  # by a check that began before
+        raise_alert(transaction, theirs.project.id, AlertKind.BUDGET, RIVAL)
+    assert [row for row in every_row(workspace) if RIVAL in row.lower()] == []
 
 
 def test_answers_in_flight_are_paid_for_and_not_kept(simulator, space, cli, processes):

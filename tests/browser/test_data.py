@@ -88,7 +88,7 @@ def test_the_page_imports_into_and_exports_the_open_project(keeping, space, serv
     with page.expect_download() as download:
         button(page, "Export this project").click()
     exported = gzip.decompress(Path(download.value.path()).read_bytes())
-    assert download.value.suggested_filename == "citelens-export-山田-商事.jsonl.gz"
+    assert download.value.suggested_filename.startswith("citelens-export-山田-商事-20")
     assert (b"Of the client." in exported, b"first" in exported) == (True, False)
     page.get_by_role("link", name="See who is cited").click()
     expect(page.get_by_text("client.example").first).to_be_visible()

@@ -1,6 +1,7 @@
 """Someone limited to one project learns nothing of the others."""
 
 import gzip
+import re
 
 import httpx
 import pytest
@@ -61,6 +62,24 @@ def test_a_limited_viewer_is_sent_no_trace_of_another_project(world, shared, tab
     refusals = {go(page, f"history?project={key}").locator("body").inner_text() for key in (theirs.project.key, "none")}
     assert len(refusals) == 1
     assert "no such project" in refusals.pop()
+
+
+def test_a_client_starts_at_their_figures_under_their_own_name(world, shared, tab, cli):
+    _ours, theirs = world
+    name = "<b>さくら</b> 製菓"
+    cli("projects", "rename", theirs.project.key, name)
+    cli("projects", "limit", VIEWER, name)
+    page = sign_in(tab(shared), VIEWER)
+    expect(page).to_have_url(f"{shared.url}/citations?project={theirs.project.key}")
+    expect(page).to_have_title(f"Citations · {name}")
+    expect(page.locator(".st-key-only_project")).to_have_text(name)
+    with page.expect_download() as download:
+        settle(page).get_by_role("button", name="Report").click()
+    assert re.fullmatch(r"citelens-report-b-さくら-b-製菓-[\d-]{10}\.html", download.value.suggested_filename)
+    assert "<h1>Citation report · &lt;b&gt;さくら" in download.value.path().read_text(encoding="utf-8")
+    page.get_by_role("link", name="Playground").click()
+    expect(page).to_have_title(f"Playground · {name}")
+    expect(sign_in(tab(shared), VIEWER, "brands")).to_have_title(f"Brands · {name}")
 
 
 def test_a_new_limit_reaches_open_tabs_and_their_downloads(world, shared, tab, cli):

@@ -2,8 +2,9 @@
 
 from msgspec import Struct
 
-from citelens.app.context import Context, changes, reads
+from citelens.app.context import Context, reads
 from citelens.jobs.alerts import describe
+from citelens.model.access import Role
 from citelens.model.monitoring import AlertKind
 from citelens.model.runs import reason_without_account
 from citelens.store import alerts
@@ -34,9 +35,9 @@ def count_unseen(context: Context) -> int:
     return alerts.count_unseen(context.db, context.project.id, with_workspace=not context.is_limited)
 
 
-@changes()
+@reads(Role.MEMBER)
 def mark_seen(context: Context) -> None:
-    """For everyone who sees them."""
+    """For everyone who sees them. In an archived project too, whose alerts would otherwise stay new for good."""
     alerts.mark_seen(context.db, context.project.id, with_workspace=not context.is_limited)
 
 

@@ -255,7 +255,7 @@ def report(
     if (domain_count := len(domains.rows)) > _REPORTED_DOMAINS:
         domain_count = len(reading.scope("domain").ranking(containing=domain_search))
     return CitationReport(
-        project_name=context.project.name if len(projects.list_projects(context)) > 1 else None,
+        project_name=projects.name_to_show(context),
         is_demo=context.is_demo,
         made_at=clock.now(),
         time_zone=str(context.workspace.preferences().zone),

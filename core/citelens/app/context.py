@@ -17,7 +17,7 @@ from citelens.i18n import _
 from citelens.model.access import LOCAL_AUTHOR, Actor, Role, Viewpoint
 from citelens.model.projects import DEFAULT_PROJECT_ID, Project, ProjectState
 from citelens.store.database import Database
-from citelens.store.projects import limit_of, living_projects
+from citelens.store.projects import limit_of, living_projects, no_such_project, require_changeable
 from citelens.text.lists import same_name
 from citelens.workspace import Workspace
 
@@ -67,11 +67,6 @@ def projects_open_to(workspace: Workspace, actor: Actor) -> tuple[list[Project],
     with workspace.db.read() as connection:
         limit = limit_of(connection, actor)
         return [each for each in living_projects(connection) if limit is None or each.id in limit], limit is not None
-
-
-def no_such_project() -> NotFoundError:
-    """The same words whether it exists or not."""
-    return NotFoundError(_("There is no such project, or it is not open to you."))
 
 
 def named_among(projects: Sequence[Project], name_or_key: str) -> Project | None:
@@ -133,7 +128,7 @@ def _checked_by(check: Callable[[Context], Context], function: UseCase[P, T]) ->
 
 
 def reads(role: Role = Role.VIEWER) -> Callable[[UseCase[P, T]], UseCase[P, T]]:
-    """Changes nothing in the project, or only stops its spending. Works in an archived one too."""
+    """Changes nothing in the project, or only stops its spending or marks alerts seen. Works in an archived one too."""
 
     def check(context: Context) -> Context:
         require(context, role)
@@ -147,13 +142,12 @@ def reads(role: Role = Role.VIEWER) -> Callable[[UseCase[P, T]], UseCase[P, T]]:
 
 
 def changes(role: Role = Role.MEMBER) -> Callable[[UseCase[P, T]], UseCase[P, T]]:
-    """Changes the project, or spends in it."""
+    """Changes the project, or spends in it. What writes checks again, inside: see `store.projects.changing`."""
 
     def check(context: Context) -> Context:
         require(context, role)
         context = _as_it_is_now(context)
-        if context.project.state is ProjectState.ARCHIVED:
-            raise NotAllowedError(_("“{name}” is archived. Restore it to change it.", name=context.project.name))
+        require_changeable(context.project)
         return context
 
     return lambda function: _checked_by(check, function)

@@ -1,12 +1,13 @@
 """Where an interface or the library gets its `Context`."""
 
-from citelens.app.context import Context, default_among, named_among, no_such_project, open_context, projects_open_to
+from citelens.app.context import Context, default_among, named_among, open_context, projects_open_to
 from citelens.demo.opening import configured_workspace, open_demo
 from citelens.errors import NotFoundError
 from citelens.i18n import _
 from citelens.model.access import OPERATOR, Actor
 from citelens.model.projects import Project, ProjectState
 from citelens.settings import Settings, load_settings
+from citelens.store.projects import no_such_project
 from citelens.workspace import Workspace
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from citelens.app.access import role_of
-from citelens.app.context import Context, manages, no_such_project, projects_open_to, reads
+from citelens.app.context import Context, manages, projects_open_to, reads
 from citelens.errors import CitelensError, NotFoundError
 from citelens.i18n import N_, _
 from citelens.jobs import scrubbing
@@ -18,7 +18,7 @@ from citelens.model.projects import MAX_NAME_LENGTH, Project, ProjectState
 from citelens.store import project_erasure, projects, runs
 from citelens.store.database import Transaction, save
 from citelens.store.project_erasure import ProjectContents
-from citelens.store.projects import living_projects
+from citelens.store.projects import living_projects, no_such_project
 from citelens.text.lists import same_name
 
 ARCHIVED = N_("Archived “{name}”. Its runs and schedules are stopped.")
@@ -31,13 +31,19 @@ class Deletion(Struct, frozen=True):
     contents: ProjectContents
 
     def warning(self) -> str:
-        return _(
+        erased = _(
             "This erases “{name}” for good: answers {answers:,}, prompt sets {prompt_sets:,}, brands {brands:,}, "
             "runs {runs:,}, schedules {schedules:,}, and its alerts and imports. What its calls cost stays in the "
             "workspace's totals and caps.",
             name=self.project.name,
             **asdict(self.contents),
         )
+        imported = _(
+            "So does the cost of its imported calls ({n:,}). If they belong in another project, undo their import "
+            "first, in Data: that cannot be done afterwards.",
+            n=self.contents.imported,
+        )
+        return f"{erased} {imported}" if self.contents.imported else erased
 
 
 class Limit(Struct, frozen=True):
@@ -56,6 +62,13 @@ class Limit(Struct, frozen=True):
 def list_projects(context: Context) -> list[Project]:
     """Those that the actor may see, oldest first, archived ones too."""
     return projects_open_to(context.workspace, context.actor)[0]
+
+
+@reads()
+def name_to_show(context: Context) -> str | None:
+    """The open project's name, for titles and files. None where it is all that there is to the workspace."""
+    open_to_them, is_limited = projects_open_to(context.workspace, context.actor)
+    return context.project.name if is_limited or len(open_to_them) > 1 else None
 
 
 def _free_name(transaction: Transaction, typed: str, project_id: int | None = None) -> str:

@@ -7,15 +7,18 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 from citelens import clock
 from citelens.model.calls import CallStatus, Origin
 from citelens.model.monitoring import Alert, AlertKind
+from citelens.model.projects import ProjectState
 from citelens.store.database import Database, insert
-from citelens.store.tables import ALERT, CALL
+from citelens.store.tables import ALERT, CALL, PROJECT
 
 _SHOWN = 50
 _CLOCK_DRIFT = clock.HOUR
 
 
 def raise_alert(connection: Connection, project_id: int | None, kind: AlertKind, event: str, **values: object) -> None:
-    """Does nothing if this event has been raised before, in this project."""
+    """Does nothing if this event has been raised before, in this project, or if the project has been deleted."""
+    if connection.scalar(select(PROJECT.c.state).where(PROJECT.c.id == project_id)) is ProjectState.DELETED:
+        return
     row = {
         "key": f"{kind}:{event}" if project_id is None else f"{kind}:{event}@{project_id}",
         "project_id": project_id,

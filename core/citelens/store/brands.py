@@ -14,6 +14,7 @@ from citelens.model.calls import CallStatus
 from citelens.model.monitoring import UNWANTED, Brand
 from citelens.store.database import Database, load, save, storable
 from citelens.store.history import visible
+from citelens.store.projects import changing
 from citelens.store.tables import BRAND, CALL, CATEGORY, PROMPT, Category
 from citelens.text.domains import parse_site
 from citelens.text.lists import split_list, unquoted
@@ -124,7 +125,7 @@ def add_brand(
 ) -> Brand:
     """Track a new brand. A name that is taken is refused."""
     brand = _as_typed(project_id, name, sites, aliases, exclusions, own)
-    with database.write() as connection:
+    with changing(database, project_id) as connection:
         others = _brands_of(connection, project_id)
         _refuse_namesake(others, brand.name)
         _check_exclusions(brand, brand.exclusions)
@@ -143,7 +144,7 @@ def save_brand(
 ) -> Brand:
     """Track a new brand, or add to the one of that name."""
     typed = _as_typed(project_id, name, sites, aliases, exclusions, own)
-    with database.write() as connection:
+    with changing(database, project_id) as connection:
         brands = _brands_of(connection, project_id)
         brand = _named(brands, typed.name) or typed
         brand.own = brand.own or own
@@ -178,7 +179,7 @@ def edit_brand(
     own: bool | None = None,
 ) -> Brand:
     """Saves only what differs from the brand as its editor saw it, so that others' edits since then stand."""
-    with database.write() as connection:
+    with changing(database, project_id) as connection:
         brands = _brands_of(connection, project_id)
         brand = with_id(brands, seen.id)
         others = [other for other in brands if other is not brand]
@@ -202,7 +203,7 @@ def edit_brand(
 
 
 def remove_brand(database: Database, project_id: int, brand_id: int) -> None:
-    with database.write() as connection:
+    with changing(database, project_id) as connection:
         connection.execute(BRAND.delete().where(BRAND.c.id == with_id(_brands_of(connection, project_id), brand_id).id))
 
 
@@ -234,7 +235,7 @@ def unwanted_domains(database: Database, project_id: int) -> set[str]:
 def set_category(database: Database, project_id: int, typed_domain: str, name: str | None) -> None:
     domain = parse_site(typed_domain).domain
     name = storable(name or "").strip()
-    with database.write() as connection:
+    with changing(database, project_id) as connection:
         if name:
             save(
                 connection,

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, select, tuple_
 
-from citelens.model.calls import CallStatus, Removal
+from citelens.model.calls import CallStatus, Origin, Removal
 from citelens.model.projects import ProjectState
 from citelens.store import calls, runs
 from citelens.store import tables as t
@@ -30,19 +30,22 @@ class ProjectContents(Struct, frozen=True):
     brands: int
     runs: int
     schedules: int
+    imported: int  # of the answers
 
 
 def contents_of(connection: Connection, project_id: int) -> ProjectContents:
     def count(table: Table, *where: ColumnElement[bool]) -> int:
         return connection.scalar(select(func.count()).where(table.c.project_id == project_id, *where)) or 0
 
+    is_kept = t.CALL.c.removed.is_distinct_from(Removal.DELETED)
     has_prompts = t.PROMPT_SET.c.id.in_(select(t.SET_ITEM.c.set_id).where(t.SET_ITEM.c.position.is_not(None)))
     return ProjectContents(
-        answers=count(t.CALL, t.CALL.c.removed.is_distinct_from(Removal.DELETED)),
+        answers=count(t.CALL, is_kept),
         prompt_sets=count(t.PROMPT_SET, has_prompts),
         brands=count(t.BRAND),
         runs=count(t.RUN),
         schedules=count(t.SCHEDULE),
+        imported=count(t.CALL, is_kept, t.CALL.c.origin == Origin.IMPORT),
     )
 
 

@@ -1,12 +1,15 @@
 """Projects, and who is limited to which."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from sqlalchemy import Connection, select
 
+from citelens.errors import NotAllowedError, NotFoundError
+from citelens.i18n import _
 from citelens.model.access import Actor, Role
 from citelens.model.projects import Project, ProjectState
-from citelens.store.database import load, save
+from citelens.store.database import Database, load, save
 from citelens.store.tables import ACCESS_LIMIT, PROJECT, SCHEDULE, AccessLimit
 
 
@@ -28,6 +31,27 @@ def limit_of(connection: Connection, actor: Actor) -> set[int] | None:
 def living_projects(connection: Connection) -> list[Project]:
     """Oldest first, archived ones too."""
     return load(connection, Project, PROJECT.c.state != ProjectState.DELETED, order=PROJECT.c.id)
+
+
+def no_such_project() -> NotFoundError:
+    """The same words whether it exists or not."""
+    return NotFoundError(_("There is no such project, or it is not open to you."))
+
+
+def require_changeable(project: Project) -> None:
+    if project.state is ProjectState.ARCHIVED:
+        raise NotAllowedError(_("“{name}” is archived. Restore it to change it.", name=project.name))
+    if project.state is ProjectState.DELETED:
+        raise no_such_project()
+
+
+@contextmanager
+def changing(database: Database, project_id: int) -> Iterator[Connection]:
+    """A transaction in a project that is still active, which it may have ceased to be while this waited its turn."""
+    with database.write() as transaction:
+        (project,) = load(transaction, Project, PROJECT.c.id == project_id)
+        require_changeable(project)
+        yield transaction
 
 
 def limits(connection: Connection) -> dict[str, set[int]]:

@@ -12,6 +12,7 @@ from citelens.model.runs import OPEN_STATES, RunState
 from citelens.model.units import text_id
 from citelens.readers.prompt_text import merge_duplicates
 from citelens.store.database import Database, insert_many, load, save, storable
+from citelens.store.projects import changing
 from citelens.store.tables import CALL, PROMPT, PROMPT_SET, RUN, SCHEDULE, SET_ITEM, SLOT
 
 MAX_MONITORED_LENGTH = 20_000
@@ -136,7 +137,7 @@ def _write_set(connection: Connection, set_id: int, prompts: Sequence[TaggedProm
 
 def save_set(database: Database, project_id: int, name: str, prompts: Sequence[TaggedPrompt]) -> int:
     """Add to a set, creating it if need be. Returns how many were new to it."""
-    with database.write() as connection:
+    with changing(database, project_id) as connection:
         set_id = ensure_set(connection, project_id, name)
         before = _prompts_in(connection, set_id)
         after = merge_duplicates([*before, *prompts])
@@ -149,7 +150,7 @@ def edit_set(
 ) -> None:
     """Saves what differs from what the user was shown, so that another's changes meanwhile stay."""
     was = {prompt.text: prompt for prompt in shown}
-    with database.write() as connection:
+    with changing(database, project_id) as connection:
         require_set(connection, project_id, set_id)
         now = {prompt.text: prompt for prompt in _prompts_in(connection, set_id)}
         mine = [now.get(each.text) if each == was.get(each.text) else each for each in merge_duplicates(edited)]
@@ -194,7 +195,7 @@ def remove_prompts(connection: Connection, set_id: int, prompt_ids: Sequence[int
 
 
 def delete_set(database: Database, project_id: int, set_id: int) -> None:
-    with database.write() as connection:
+    with changing(database, project_id) as connection:
         _require_own(connection, project_id, set_id)
         remove_set(connection, set_id)
 

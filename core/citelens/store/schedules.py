@@ -12,6 +12,7 @@ from citelens.i18n import _
 from citelens.model.monitoring import DAYS_OF, Frequency, Schedule
 from citelens.store.database import Database, load, save
 from citelens.store.preferences import read_preferences, set_preferences
+from citelens.store.projects import changing
 from citelens.store.prompts import require_set
 from citelens.store.tables import PREFERENCE, SCHEDULE, Preference
 
@@ -53,7 +54,7 @@ def add_schedule(database: Database, schedule: Schedule) -> Schedule:
     is_real_day = schedule.frequency == Frequency.DAILY or schedule.day in DAYS_OF[schedule.frequency]
     if not (is_real_day and schedule.hour in range(24) and schedule.minute in range(60)):
         raise CitelensError(_("A schedule needs a time of day, and a day that every week or month has."))
-    with database.write() as connection:
+    with changing(database, schedule.project_id) as connection:
         require_set(connection, schedule.project_id, schedule.set_id)
         others = load(connection, Schedule, SCHEDULE.c.set_id == schedule.set_id)
         if any(plan(other) == plan(schedule) for other in others):
@@ -69,7 +70,7 @@ def _own(connection: Connection, project_id: int, schedule_id: int) -> Schedule:
 
 
 def enable_schedule(database: Database, project_id: int, schedule_id: int, enabled: bool) -> None:
-    with database.write() as connection:
+    with changing(database, project_id) as connection:
         schedule = _own(connection, project_id, schedule_id)
         schedule.enabled = enabled
         _save_from_now(connection, schedule)
@@ -97,7 +98,7 @@ def follow_the_clock(database: Database) -> None:
 
 
 def delete_schedule(database: Database, project_id: int, schedule_id: int) -> None:
-    with database.write() as connection:
+    with changing(database, project_id) as connection:
         connection.execute(SCHEDULE.delete().where(SCHEDULE.c.id == _own(connection, project_id, schedule_id).id))
 
 

@@ -20,8 +20,7 @@ from citelens.render.markdown import as_markdown
 from citelens.render.pieces import domain_colours
 from citelens.render.repeats import citing_counts, steadiness_tables
 from citelens.render.view import DisplayedAnswer, answer_document, answer_view
-from citelens.ui import components, say, url
-from citelens.ui.downloads import deferred
+from citelens.ui import components, downloads, say, url
 from citelens.ui.session import Visit
 
 # Earlier releases stored these where the provider's words belong.
@@ -46,8 +45,8 @@ def _comparable(replies: Sequence[Reply]) -> dict[int, Answer]:
     return {number: trial.answer for number, reply in numbered if reply.has_sources and (trial := reply.trial)}
 
 
-def _file_of(content: str) -> Callable[[], bytes]:
-    return deferred(lambda: content)
+def _file_of(content: str) -> Callable[[], str]:
+    return lambda: content
 
 
 def _downloads(shown: DisplayedAnswer, prompt: str, key: str) -> None:
@@ -59,14 +58,9 @@ def _downloads(shown: DisplayedAnswer, prompt: str, key: str) -> None:
     }
     popover = st.popover(_("Copy or download"), icon=":material/ios_share:", key=f"{key}:share")
     for tab, (label, (content, suffix, mime)) in zip(popover.tabs(list(offered)), offered.items(), strict=True):
-        tab.download_button(
-            _("Download {format}", format=label),
-            _file_of(content),
-            f"answer.{suffix}",
-            mime,
-            key=f"{key}:{suffix}",
-            on_click="ignore",
-        )
+        with tab:
+            words = _("Download {format}", format=label)
+            downloads.button(words, _file_of(content), f"answer.{suffix}", mime, key=f"{key}:{suffix}")
         tab.code(content, language=None, height=220, width=420)
 
 

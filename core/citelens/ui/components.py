@@ -9,7 +9,7 @@ import streamlit as st
 from citelens.i18n import _
 from citelens.render.pieces import asset
 from citelens.render.table import Table
-from citelens.ui.downloads import deferred
+from citelens.ui import downloads
 
 _MOUNT = """
 export default function ({ parentElement, data, setTriggerValue }) {
@@ -41,13 +41,12 @@ def view(html: str, key: str) -> None:
 
 def csv_button(name: str, make: Callable[[], bytes]) -> None:
     """The name is the widget's key, and up to its first colon, the file's name."""
-    st.download_button(
+    downloads.button(
         "CSV",
-        deferred(make),
-        f"citelens-{name.partition(':')[0]}.csv",
+        make,
+        f"{name.partition(':')[0]}.csv",
         "text/csv",
         key=f"{name}:csv",
-        on_click="ignore",
         type="tertiary",
         icon=":material/download:",
     )

@@ -1,6 +1,5 @@
 """Importing saved responses, and exporting the project."""
 
-import re
 from datetime import date
 
 import streamlit as st
@@ -155,13 +154,11 @@ def export_button(visit: Visit) -> None:
     if is_one_of_several:
         only = _("It holds only the project “{name}”.", name=name)
         say.caption(f"{only} {_('To copy every project, run “citelens backup”.')}" if context.is_admin else only)
-    file_name = re.sub(r"\W+", "-", f"citelens-export-{name}").strip("-") if is_one_of_several else "citelens-export"
-    st.download_button(
+    downloads.button(
         _("Export this project") if is_one_of_several else _("Export everything"),
-        downloads.deferred(lambda: exporting.export_zipped(context)),
-        f"{file_name}.jsonl.gz",
+        lambda: exporting.export_zipped(context),
+        "export.jsonl.gz",
         "application/gzip",
-        on_click="ignore",
         disabled=context.is_demo,
         icon=":material/download:",
     )

@@ -6,8 +6,7 @@ from citelens.app import doctor
 from citelens.app.connections import usable_engines
 from citelens.i18n import _
 from citelens.render.checkup import LABELS, VERDICTS, Report
-from citelens.ui import say
-from citelens.ui.downloads import deferred
+from citelens.ui import downloads, say
 from citelens.ui.session import Visit, on_its_own
 
 _MARKS = {
@@ -39,11 +38,11 @@ def _show(visit: Visit, report: Report) -> None:
                     )
                     small = f"&ensp;:small[:gray[{say.plain(detail)}]]" if detail else ""
                     st.markdown(f"{_MARKS[check.verdict]} {say.plain(_(LABELS[check.name]))}{small}")
-    st.download_button(
+    downloads.button(
         _("Download the report"),
-        deferred(lambda: report.text(currency)),
-        "citelens-doctor.txt",
-        on_click="ignore",
+        lambda: report.text(currency),
+        "doctor.txt",
+        "text/plain",
         icon=":material/download:",
     )
 

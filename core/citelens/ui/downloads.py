@@ -1,16 +1,18 @@
-"""Whom each download was made for.
+"""Download buttons: what each file is called, and whom it was made for.
 
 Streamlit keeps every session's files in one store, at addresses that anyone may ask for; `middleware` asks here first.
 """
 
 import hashlib
+import re
 import threading
 from collections.abc import Callable
 from contextvars import copy_context
-from typing import IO
+from typing import IO, Any
 
 import streamlit as st
 
+from citelens import clock
 from citelens.app.context import Context, is_still_open
 from citelens.model.access import Actor
 
@@ -20,8 +22,23 @@ _made_for: dict[tuple[bytes, str], Context] = {}  # by the content's hash and th
 _lock = threading.Lock()
 
 
-def deferred(make: Callable[[], bytes | str | IO[bytes]]) -> Callable[[], bytes]:
-    """For `st.download_button`. The file is made on a click, on another thread, in this session's language."""
+def name_after(subject: str | None) -> None:
+    """What the page is about goes into its files' names, so that one client's file is not taken for another's."""
+    # Some file systems stop at 255 bytes, which a long name in kanji would pass.
+    short = (subject or "").encode()[:120].decode(errors="ignore")
+    st.session_state["download_subject"] = re.sub(r"\W+", "-", short).strip("-")
+
+
+def button(label: str, make: Callable[[], bytes | str | IO[bytes]], name: str, mime: str, **more: Any) -> None:
+    """With the `name` "report.html", the file is called like citelens-report-Acme-2027-01-31.html."""
+    stem, _dot, suffix = name.partition(".")
+    today = clock.day_of(clock.now(), st.session_state["preferences"].zone)
+    parts = filter(None, ("citelens", stem, st.session_state.get("download_subject"), str(today)))
+    st.download_button(label, _deferred(make), f"{'-'.join(parts)}.{suffix}", mime, on_click="ignore", **more)
+
+
+def _deferred(make: Callable[[], bytes | str | IO[bytes]]) -> Callable[[], bytes]:
+    """The file is made on a click, on another thread, in this session's language."""
     variables, context = copy_context(), st.session_state["context"]
 
     def made() -> bytes:

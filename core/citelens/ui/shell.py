@@ -11,9 +11,10 @@ from citelens.app import budget, projects, settings
 from citelens.app.alerts import count_unseen
 from citelens.errors import CitelensError
 from citelens.i18n import LANGUAGES, _, language
+from citelens.model.access import Role
 from citelens.model.projects import DEFAULT_PROJECT_ID, ProjectState
 from citelens.render.pieces import asset
-from citelens.ui import gate, say
+from citelens.ui import downloads, gate, say, url
 from citelens.ui.session import LANGUAGE_COOKIE, Visit, is_outdated, move_to_project, switch_demo
 from citelens.ui.switcher import switcher
 
@@ -74,9 +75,13 @@ def _has_lost_a_project() -> bool:
     return False
 
 
-def arrive(visit: Visit, page: StreamlitPage) -> None:
+def arrive(visit: Visit, page: StreamlitPage, *, start_for_viewers: StreamlitPage) -> None:
     """Draws the page, unless this tab has only just come to its project."""
     project = visit.context.project
+    is_new_tab = not {"page", "moving"} & set(st.session_state)
+    is_front_page = not page.url_path and url.place() == dict(st.query_params)
+    if is_new_tab and is_front_page and visit.context.actor.role is Role.VIEWER:
+        st.switch_page(start_for_viewers)  # they can ask nothing in the Playground
     if not st.session_state["project"] and project.id != DEFAULT_PROJECT_ID:
         # A URL with no project means the default one, so any other is written into it.
         move_to_project(project.key)
@@ -86,6 +91,10 @@ def arrive(visit: Visit, page: StreamlitPage) -> None:
         return
     if st.session_state.get("page") != page.url_path:
         st.session_state.update(page=page.url_path, arriving=True)
+    if not visit.outage:
+        name = projects.name_to_show(visit.context)
+        downloads.name_after(name)
+        st.set_page_config(page_title=f"{page.title} · {name}" if name else page.title)
     notices(visit)
     page.run()
 

@@ -1,5 +1,7 @@
 """The header's choice of project."""
 
+from html import escape
+
 import streamlit as st
 
 from citelens.app import projects
@@ -13,11 +15,14 @@ def _label(project: Project) -> str:
 
 
 def switcher(visit: Visit) -> None:
-    """Only for someone who has a choice."""
+    """Someone who is limited to one project gets only its name."""
     current = visit.context.project
     offered = [current] if visit.outage else projects.list_projects(visit.context)
     st.session_state["offered"] = {each.key for each in offered}
     if len(offered) < 2:
+        if visit.context.is_limited:
+            name = escape(_label(current))
+            st.container(key="only_project").html(f'<div title="{name}">{name}</div>')
         return
     offered.sort(key=lambda each: each.state is ProjectState.ARCHIVED)
     labels = {each.key: _label(each) for each in offered}

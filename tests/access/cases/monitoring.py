@@ -42,6 +42,6 @@ CASES = [
     Case(schedules.delete_schedule, MEMBER, lambda use, things: use(things.schedule.id), changes=True),
     Case(alerts.recent_alerts, VIEWER),
     Case(alerts.count_unseen, VIEWER),
-    Case(alerts.mark_seen, MEMBER, changes=True),
+    Case(alerts.mark_seen, MEMBER),
     Case(alerts.has_webhook, VIEWER),
 ]

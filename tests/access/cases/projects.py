@@ -23,6 +23,7 @@ def lift(use, things):
 
 CASES = [
     Case(projects.list_projects, VIEWER, sweeping=True),
+    Case(projects.name_to_show, VIEWER),
     Case(projects.create_project, ADMIN, lambda use, things: use("New"), sweeping=True),
     Case(projects.rename_project, ADMIN, lambda use, things: use(things.project.key, "Renamed"), sweeping=True),
     Case(projects.archive_project, ADMIN, lambda use, things: use(things.project.key), sweeping=True),

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 
-import streamlit as st
-
 from citelens.app import citations
 from citelens.i18n import _
 from citelens.model.selection import Facets
 from citelens.render.report import citation_report
-from citelens.ui import url
+from citelens.ui import downloads, url
 from citelens.ui.citations import movers, overview, profile, prompts, trend
 from citelens.ui.citations.board import Board
-from citelens.ui.downloads import deferred
 
 
 def report_button(board: Board) -> None:
@@ -25,14 +22,7 @@ def report_button(board: Board) -> None:
         chart = figure.to_html(include_plotlyjs=True, full_html=False, config={"displayModeBar": False})
         return citation_report(report, chart)
 
-    st.download_button(
-        _("Report"),
-        deferred(board.download(make)),
-        "citelens-report.html",
-        "text/html",
-        on_click="ignore",
-        icon=":material/summarize:",
-    )
+    downloads.button(_("Report"), board.download(make), "report.html", "text/html", icon=":material/summarize:")
 
 
 def tabs(board: Board, facets: Facets) -> None:
