@@ -101,7 +101,9 @@ def test_what_is_refused_or_never_sent_leaves_nothing(simulator, either_database
     assert (rows_left(workspace), len(simulator.received)) == (before, 1)
 
 
-def test_measuring_adds_repeats_to_the_run_also_after_a_restart(simulator, either_database, space, monkeypatch):
+def test_measuring_adds_repeats_to_the_run_also_after_a_restart(
+    simulator, either_database, keeping, space, monkeypatch
+):
     context = as_operator(space())
     with_image = request("Of this?", images=(Image(b"a picture", "image/png"),))
     plain, pictured, held = (
@@ -202,6 +204,19 @@ def test_a_question_under_way_and_a_monitor_s_run_are_not_deleted(simulator, kee
     asking.cancel(context, key)
     wait_until(lambda: asking.standing(context, key).is_settled)
     assert not any(call.removed for call in stored_calls(space()))
+
+
+def test_measuring_does_not_count_answers_whose_sources_are_gone(simulator, space):
+    context = as_operator(space())
+    key = asking.ask(context, request(), 2, {}).key
+    run = ended(context, key).progress.run
+    assert asking.plan_measuring(context, key).repeats == 3
+    questions.forget_run(context.workspace, run.id)  # as a restart does
+    assert asking.plan_measuring(context, key).repeats == 5
+    asking.measure_confidence(context, key, {})
+    (shown,) = ended(context, key, as_received=True).variants
+    assert ([reply.has_sources for reply in shown.replies], shown.first) == ([False] * 2 + [True] * 5, 2)
+    assert asking.plan_measuring(context, key) is None
 
 
 def test_history_tells_the_variants_of_a_comparison_apart(simulator, either_database, keeping, space):

@@ -74,6 +74,15 @@ def test_the_table_counts_each_repeat_once_and_each_try_s_cost(simulator, either
     assert (after.answered, after.repeats, after.coverage) == (1, 1, 1)
 
 
+def test_the_total_says_what_the_cells_leave_out(simulator, either_database, keeping, cli, space):
+    add_set(cli, 2)
+    simulator.script.append(Reply(break_after=2))
+    key, context = run_set(cli, space, "--repeats", "1"), as_operator(space())
+    found, rows = results.open_run(context, key), results.table_page(context, key, 1).rows
+    assert found.estimated == found.progress.run.spent_nano - sum(row.by_variant[0].cost for row in rows) > 0
+    assert f"{Currency().show(found.estimated)} is an estimate" in summary(found.progress, Currency(), found.estimated)
+
+
 def test_pages_hold_every_prompt_in_order_and_one_prompt_stands_side_by_side(simulator, keeping, cli, space):
     add_set(cli, 27)
     key, context = run_set(cli, space, "--repeats", "1"), as_operator(space())

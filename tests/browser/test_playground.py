@@ -48,6 +48,9 @@ def test_the_main_job(simulator, serve, tab):
     expect(card).to_have_class(LIT)
     expect(card).to_contain_text(answer.sources[source].domain)
     expect(page.locator(".tip")).to_contain_text("Corroboration")
+    expect(go(page, page.url.split("/", 3)[3]).locator(".card").nth(source)).to_contain_text(
+        answer.sources[source].domain
+    )
     page.get_by_role("button", name="Yes, keep sources").click()
     expect(page.get_by_text("Keep the sources of Gemini answers?")).to_have_count(0)
 

@@ -39,5 +39,5 @@ def test_a_run_opens_to_its_table_and_a_link_finds_its_project(simulator, keepin
         expect(go(page, link).get_by_text("System instruction: Be brief")).to_be_visible()
         expect(page.locator(".answer")).to_be_visible()
     expect(go(page, f"compare?calls={asked.key},{monitored.key}").locator(".strip")).to_have_count(2)
-    expect(go(page, "history?run=nothing").get_by_text("There is no such answer")).to_be_visible()
+    expect(go(page, "history?run=nothing").get_by_text("There is no such run")).to_be_visible()
     assert len(simulator.received) == 27

@@ -13,6 +13,7 @@ from citelens.i18n import _
 from citelens.model.calls import CallDetails, CallFilter, CallGroup, ListPosition
 from citelens.model.monitoring import Brand
 from citelens.model.problems import Problem
+from citelens.model.runs import Run
 from citelens.readers import files, framing
 from citelens.readers.saved import only_response, saved_response
 from citelens.readers.times import time_of
@@ -37,9 +38,15 @@ class SourceMarks(Struct):
 
 
 def existing(found: T | None) -> T:
-    """What a look-up of a call or a run found."""
+    """What a look-up of a call found."""
     if found is None:
         raise no_such_answer()
+    return found
+
+
+def existing_run(found: Run | None) -> Run:
+    if found is None:
+        raise NotFoundError(_("There is no such run, or it is private to its author."))
     return found
 
 

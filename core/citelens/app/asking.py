@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import Struct
 
 from citelens import clock, engines
-from citelens.app.answers import existing
+from citelens.app.answers import existing_run
 from citelens.app.connections import TypedKeys
 from citelens.app.context import Context, changes, reads
 from citelens.app.replies import Reply, live_reply
@@ -209,12 +209,17 @@ def ask_and_wait(
 def _measuring(context: Context, run: Run) -> Measuring | None:
     if run.kind is not RunKind.QUESTION or run.author != context.actor.name or run.imported:
         return None
-    slots = results.slots_of(context.db, run.id)
-    answered = sum(slot.state is SlotState.DONE for slot in slots)
-    repeats = min(_MEASURING_REPEATS - answered, MAX_REPEATS - len(slots))
+    slots, question = results.slots_of(context.db, run.id), _held(context, run.key)
+    answered = [
+        call for call in results.calls_of(context.db, run.id, context.viewpoint) if call.status is CallStatus.COMPLETE
+    ]
+    # An answer whose sources were neither stored nor are still held has nothing to agree on.
+    held = {outcome.key for outcome in question.outcomes.values()} if question else set()
+    with_sources = sum(not call.removed and (call.sources_kept or call.key in held) for call in answered)
+    repeats = min(_MEASURING_REPEATS - with_sources, MAX_REPEATS - len(slots))
     if not answered or repeats <= 0 or any(slot.state in (SlotState.WAITING, SlotState.CLAIMED) for slot in slots):
         return None
-    if (question := _held(context, run.key)) and question.requests:
+    if question and question.requests:
         return Measuring(question.requests[0], repeats)
     if run.image_count:
         return None  # they were never stored, and without them it would be another question
@@ -227,14 +232,14 @@ def _measuring(context: Context, run: Run) -> Measuring | None:
 @reads(Role.MEMBER)
 def plan_measuring(context: Context, key: str) -> Measuring | None:
     """None unless it is the actor's own question, and has some whole answers, but too few to judge its sources by."""
-    return _measuring(context, existing(results.visible_run(context.db, key, context.viewpoint)))
+    return _measuring(context, existing_run(results.visible_run(context.db, key, context.viewpoint)))
 
 
 @changes()
 def measure_confidence(context: Context, key: str, typed_keys: TypedKeys) -> None:
     """Adds the repeats of `plan_measuring` to the same run. With none to add, as on a second click, it does nothing."""
     with _starting:
-        run = existing(results.visible_run(context.db, key, context.viewpoint))
+        run = existing_run(results.visible_run(context.db, key, context.viewpoint))
         if (plan := _measuring(context, run)) is None:
             return
         connections = _connect(context, {0: plan.request}, typed_keys)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from citelens.app.answers import existing
+from citelens.app.answers import existing, existing_run
 from citelens.app.context import Context, changes, reads
 from citelens.errors import CitelensError, NotAllowedError
 from citelens.i18n import _
@@ -63,7 +63,7 @@ def may_delete(context: Context, key: str) -> bool:
 
 @reads()
 def may_delete_run(context: Context, key: str) -> bool:
-    run = existing(results.visible_run(context.db, key, context.viewpoint))
+    run = existing_run(results.visible_run(context.db, key, context.viewpoint))
     return context.can_change and _run_refusal(context, run) is None
 
 
@@ -93,7 +93,7 @@ def delete_repeats(context: Context, key: str) -> bool:
 def delete_run(context: Context, key: str) -> bool:
     """Like `delete_answer`, for a whole question or comparison."""
     with context.db.write() as transaction:
-        run = existing(results.run_to_change(transaction, key, context.viewpoint))
+        run = existing_run(results.run_to_change(transaction, key, context.viewpoint))
         if refusal := _run_refusal(context, run):
             raise refusal
         calls = results.calls_to_change(transaction, run.id)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import Struct
 
 from citelens.analytics.repeats import coverage
-from citelens.app.answers import existing, no_such_answer
+from citelens.app.answers import existing, existing_run, no_such_answer
 from citelens.app.context import Context, projects_open_to, reads
 from citelens.app.replies import Reply, live_reply, stored_reply
 from citelens.calling.outcome import Outcome
@@ -18,6 +18,7 @@ from citelens.model.projects import Project
 from citelens.model.results import PromptTallies
 from citelens.model.runs import Progress, Run, RunKind
 from citelens.model.setup import Setup
+from citelens.model.units import Nano
 from citelens.store import history, prompts, results, runs
 from citelens.store.setups import setups_of
 
@@ -44,6 +45,7 @@ class Results(Struct, kw_only=True):
     kind: RunKind
     set_name: str | None = None  # a monitor's
     progress: Progress | None = None  # None while the database is away
+    estimated: Nano = 0  # the part of what it spent that is for calls of unknown cost
     setups: dict[int, Setup] = {}  # by variant
     variants: list[Repeats] | None  # None if they are too many to stand side by side; see `table_page`
 
@@ -71,7 +73,8 @@ def _one_for_each_repeat(calls: Sequence[CallDetails], wanted: str | None = None
 
 
 def _repeats(variant: int, prompt: str, setup: Setup, image_count: int, replies: list[Reply]) -> Repeats:
-    first = next((number for number, reply in enumerate(replies) if reply.trial), 0)
+    whole = [number for number, reply in enumerate(replies) if reply.trial] or [0]
+    first = next((number for number in whole if replies and replies[number].has_sources), whole[0])
     return Repeats(variant=variant, prompt=prompt, setup=setup, image_count=image_count, replies=replies, first=first)
 
 
@@ -103,7 +106,7 @@ def _side_by_side(context: Context, run: Run, setups: dict[int, Setup], ended: d
 
 
 def _stored_results(context: Context, key: str, ended: dict[Place, Outcome]) -> Results:
-    run = existing(results.visible_run(context.db, key, context.viewpoint))
+    run = existing_run(results.visible_run(context.db, key, context.viewpoint))
     with context.db.read() as connection:
         setups = setups_of(connection, [run.id])[run.id]
     is_monitor = run.kind is RunKind.MONITOR
@@ -113,6 +116,7 @@ def _stored_results(context: Context, key: str, ended: dict[Place, Outcome]) -> 
         kind=run.kind,
         set_name=prompts.set_names(context.db, context.project.id).get(run.set_id) if run.set_id else None,
         progress=runs.progress_of(context.db, run.id).seen_from(context.viewpoint),
+        estimated=results.spent_on_unknown_costs(context.db, run.id),
         setups=setups,
         variants=None if is_table else _side_by_side(context, run, setups, ended),
     )
@@ -141,7 +145,7 @@ def open_run(context: Context, key: str, *, as_received: bool = False) -> Result
 
 @reads()
 def run_progress(context: Context, key: str) -> Progress:
-    run = existing(results.visible_run(context.db, key, context.viewpoint))
+    run = existing_run(results.visible_run(context.db, key, context.viewpoint))
     return runs.progress_of(context.db, run.id).seen_from(context.viewpoint)
 
 
@@ -153,7 +157,7 @@ def _answers_a_prompt(context: Context, run: Run) -> int:
 @reads()
 def table_page(context: Context, key: str, page: int, *, only_failed: bool = False) -> TablePage:
     """Prompts by setups. Pages count from 1, and one past the end gives the last."""
-    run = existing(results.visible_run(context.db, key, context.viewpoint))
+    run = existing_run(results.visible_run(context.db, key, context.viewpoint))
     size = max(min(_ANSWERS_A_PAGE // _answers_a_prompt(context, run), _MOST_PROMPTS_A_PAGE), 1)
     ids = results.prompts_of(context.db, run, only_failed=only_failed)
     pages = max(-(-len(ids) // size), 1)
@@ -164,7 +168,7 @@ def table_page(context: Context, key: str, page: int, *, only_failed: bool = Fal
 @reads()
 def whole_table(context: Context, key: str, *, only_failed: bool = False) -> Iterator[PromptTallies]:
     """The rows of every page, read in parts."""
-    run = existing(results.visible_run(context.db, key, context.viewpoint))
+    run = existing_run(results.visible_run(context.db, key, context.viewpoint))
     size = max(_ANSWERS_AT_ONCE // _answers_a_prompt(context, run), 1)
     ids = results.prompts_of(context.db, run, only_failed=only_failed)
     parts = (ids[start : start + size] for start in range(0, len(ids), size))

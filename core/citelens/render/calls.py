@@ -130,6 +130,7 @@ def history_table(groups: Sequence[CallGroup], time: ShowTime, currency: Currenc
                 excerpt(lead.prompt, _PROMPT_LENGTH, prompts), after=_state_badges(group.calls)
             ).html
         row[0].html += _small(_excerpt(lead))
+        row[1].html = " ".join(cells.term(part).html for part in str(row[1].value).split())  # two lines, if narrow
         row[2].html += _small(" · ".join(describe_setup(lead.setup, lead.image_count, limit=48, among=setups)))
         if lead.is_compared and lead.variant is not None:
             row[3] = cells.term(_("Comparison, {letter}", letter=letter(lead.variant)))

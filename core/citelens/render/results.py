@@ -10,6 +10,7 @@ from citelens.model.problems import LABELS
 from citelens.model.results import PromptTallies, Tally
 from citelens.model.runs import Progress, RunState, SlotState
 from citelens.model.setup import Setup
+from citelens.model.units import Nano
 from citelens.pricing.money import Currency
 from citelens.render import numbers
 from citelens.render import table as cells
@@ -34,7 +35,7 @@ def _causes(failures: Counter[str]) -> list[str]:
     return [f"{_(LABELS[kind or 'lost'])} ×{count:,}" for kind, count in failures.most_common()]
 
 
-def summary(progress: Progress, currency: Currency) -> str:
+def summary(progress: Progress, currency: Currency, estimated: Nano = 0) -> str:
     """What was answered, what failed, what is left, and what it cost."""
     sentences = [
         _(
@@ -44,6 +45,8 @@ def summary(progress: Progress, currency: Currency) -> str:
             spent=currency.show(progress.run.spent_nano),
         )
     ]
+    if estimated:
+        sentences.append(_("Of that, {cost} is an estimate for calls of unknown cost.", cost=currency.show(estimated)))
     if failed := progress.failures.total():
         sentences.append(_("{n:,} failed: {causes}.", n=failed, causes=_(", ").join(_causes(progress.failures))))
     if progress.run.state is RunState.CANCELLED:

@@ -11,6 +11,7 @@ from citelens.model.answer import Answer
 from citelens.model.calls import CallDetails, CallRecord, CallStatus
 from citelens.model.results import PromptTallies, Tally
 from citelens.model.runs import Run, RunKind, Slot, SlotState
+from citelens.model.units import Nano
 from citelens.store import calls, history
 from citelens.store.database import Database, load, storable
 from citelens.store.prompts import prompt_texts
@@ -118,6 +119,17 @@ def tallies(
         tally.coverage = _mean([coverage_of(calls.unpack(call.answer, call.text)) for call in answers if call.text])
     texts = prompt_texts(database, prompt_ids)
     return [PromptTallies(texts[each], dict(found[each])) for each in prompt_ids if each in texts and found[each]]
+
+
+def spent_on_unknown_costs(database: Database, run_id: int) -> Nano:
+    """What a run's total counts for the calls that `tallies` gives no cost."""
+    tokens, searches = CALL.c.tokens_nano, CALL.c.search_nano
+    is_unknown = or_(CALL.c.status == CallStatus.UNKNOWN, tokens.is_(None), searches.is_(None))
+    counted = func.sum(func.coalesce(tokens, 0) + func.coalesce(searches, 0) + CALL.c.assumed_nano)
+    return int(
+        database.value(select(counted).where(CALL.c.run_id == run_id, CALL.c.status != CallStatus.PENDING, is_unknown))
+        or 0
+    )
 
 
 def add_repeats(transaction: Connection, run_id: int, prompt_id: int, repeats: range) -> bool:

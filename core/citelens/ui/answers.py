@@ -109,8 +109,11 @@ def show_repeat_grid(visit: Visit, replies: Sequence[Reply], key: str) -> None:
     say.heading(
         _("Across {n} repeats", n=len(answers)), _("Steady: in at least four fifths of the answers. Luck: in only one.")
     )
-    if left_out := len(replies) - len(answers):
-        say.caption(_("Calls that gave no whole answer are not counted: {n}.", n=left_out))
+    whole = sum(reply.trial is not None for reply in replies)
+    if broken := len(replies) - whole:
+        say.caption(_("Calls that gave no whole answer are not counted: {n}.", n=broken))
+    if without_sources := whole - len(answers):
+        say.caption(_("Answers stored without their sources are not counted: {n}.", n=without_sources))
     tables = steadiness_tables(answers, marks_for(visit).unwanted)
     for number, (column, (label, table)) in enumerate(zip(st.columns(2), tables.items(), strict=True)):
         if table.rows:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from citelens.app import prompts
 from citelens.app.asking import Asked, measure_confidence, plan_measuring
+from citelens.app.connections import usable_engines
 from citelens.app.results import Repeats
 from citelens.i18n import _
 from citelens.model.engines import model_spec
@@ -32,12 +33,14 @@ def _save_to_set(visit: Visit, prompt: str) -> None:
 def _measure(visit: Visit, tab: asking.Tab, key: str) -> None:
     if (plan := plan_measuring(visit.context, key)) is None:
         return
+    has_key = visit.context.is_demo or plan.request.engine in usable_engines(visit.context, visit.typed_keys)
     clicked = st.button(
         _("Measure confidence"),
         icon=":material/replay:",
         help=_("Asks again, to see how often each source comes back."),
+        disabled=not has_key,
     )
-    say.caption(asking.cost_note(visit, [plan.request], plan.repeats))
+    say.caption(asking.cost_note(visit, [plan.request], plan.repeats) if has_key else _("Enter a key to ask again."))
     if clicked:
         measure_confidence(visit.context, key, visit.typed_keys)
         asking.follow(tab, Asked(key, is_new=True))
@@ -53,6 +56,8 @@ def _say_what_was_asked(repeats: Repeats, in_form: Request | None) -> None:
     options = describe_setup(setup, repeats.image_count, limit=_SHOWN_LENGTH, among=others)
     words = " · ".join([prompt, model_spec(setup.engine, setup.model), *options])
     say.caption(_("The answer to: {prompt}", prompt=words))
+    if in_form and repeats.image_count and not in_form.images and asked[0] == in_form.prompt.split():
+        say.caption(_("Images are never stored. To ask this again, attach them under Options."))
 
 
 def _under_the_form(tab: asking.Tab, key: str, in_form: Request | None, visit: Visit, repeats: Repeats) -> None:
@@ -71,4 +76,9 @@ def result(visit: Visit, tab: asking.Tab, in_form: Request | None) -> None:
     if asking.shows_progress(visit, tab):
         return
     if (key := asking.key_on_show(visit, tab)) and asking.show_aftermath(visit, key):
-        show_run(visit, key, as_received=key == tab.key, show_one=partial(_under_the_form, tab, key, in_form))
+        show_run(
+            visit,
+            key,
+            as_received=asking.shows_as_received(visit, tab, key),
+            show_one=partial(_under_the_form, tab, key, in_form),
+        )

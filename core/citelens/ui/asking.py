@@ -73,6 +73,15 @@ def key_on_show(visit: Visit, tab: Tab) -> str | None:
     return st.query_params.get(_ASKED)
 
 
+def shows_as_received(visit: Visit, tab: Tab, key: str) -> bool:
+    """In the tab that asked; and after a reload, while its sources wait in memory for the decision on keeping them."""
+    if key == tab.key:
+        return True
+    with suppress(StorageError):
+        return _standing(visit, key) is not None and settings.keeps_sources(visit.context) is None
+    return False
+
+
 def asked_on_show(visit: Visit, tab: Tab) -> tuple[list[Request], int]:
     """What that run asked, with its images if this process still holds them, and how many times."""
     key = tab.key or st.query_params.get(_ASKED)

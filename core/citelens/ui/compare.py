@@ -87,6 +87,6 @@ def comparison(visit: Visit, tab: asking.Tab) -> None:
         _stored_answers(visit, calls.split(","))
     elif key := asking.key_on_show(visit, tab):
         if asking.show_aftermath(visit, key):
-            show_run(visit, key, as_received=key == tab.key)
+            show_run(visit, key, as_received=asking.shows_as_received(visit, tab, key))
     else:
         say.caption(_("Any two stored answers can be compared too: open one in History, and choose “Pick to compare”."))

@@ -259,12 +259,15 @@ def _heading(visit: Visit, found: Results, progress: Progress) -> None:
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             badge = f":{STANDING_COLOURS[progress.standing]}-badge[{_(STANDING_LABELS[progress.standing])}]"
+            # A question cannot be resumed, so it also ends as cancelled when the process that asks it stops.
+            if run.kind is not RunKind.MONITOR and run.state is RunState.CANCELLED and "lost" in progress.failures:
+                badge = f":orange-badge[{_('Interrupted')}]"
             st.markdown(f"**{say.plain(found.set_name)}** {badge}" if found.set_name else badge, width="content")
             author = [run.author] if visit.context.actor.is_signed_in else []
             say.caption(
                 " · ".join([visit.time(run.started_at), ", ".join(progress.models), f"×{run.repeats}", *author])
             )
-        say.line(summary(progress, visit.preferences.currency))
+        say.line(summary(progress, visit.preferences.currency, found.estimated))
         if run.state in (RunState.RUNNING, RunState.PAUSED):
             st.progress(progress.settled / max(progress.total, 1))
         if found.variants is None:
