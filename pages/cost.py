@@ -6,13 +6,15 @@ from citelens.app import cost
 from citelens.i18n import _
 from citelens.model.cost import CostQuery
 from citelens.model.selection import Subject
-from citelens.ui import filters, say, session, url
+from citelens.ui import downloads, filters, say, session, url
 from citelens.ui.cost import caps, outlook, page, planner, prices, reliability, searches, spending
 
 visit = session.visit()
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
     say.title(_("Cost"), _("What searches and tokens cost, where the month will end, and what stops an overrun."))
     covers = page.choose_coverage(visit)
+if covers.whole_workspace:
+    downloads.name_after(_("All projects"))
 
 with filters.one_version():
     # One element, whether it holds progress or figures, so that what is typed below it stays when they arrive.

@@ -13,7 +13,7 @@ from citelens.model.projects import Project, ProjectState
 from citelens.pricing.money import Currency, to_nano
 from citelens.store import budget
 from citelens.store.preferences import Preferences, read_preferences, write_preferences
-from citelens.store.projects import living_projects
+from citelens.store.projects import changing, living_projects
 
 MAX_CAP_USD = 10_000_000
 # New caps in US dollars. None lifts a cap, and a period that is left out stays as it is.
@@ -50,7 +50,7 @@ def set_workspace_caps(context: Context, new: NewCaps) -> None:
 def set_project_caps(context: Context, new: NewCaps) -> None:
     _check_amounts(new)
     limits = {period: None if usd is None else to_nano(usd) for period, usd in new.items()}
-    with context.db.write() as transaction:
+    with changing(context.db, context.project.id) as transaction:
         if above := _above_workspace(context.project.name, limits, read_preferences(transaction)):
             raise CitelensError(f"{above[0]} {_('Choose a lower one, or raise the cap of the workspace first.')}")
         budget.set_project_caps(transaction, context.project.id, limits)

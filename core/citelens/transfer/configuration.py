@@ -28,6 +28,7 @@ from citelens.store.database import Database, Transaction, save
 from citelens.store.imports import require_active
 from citelens.store.known_calls import KnownCalls
 from citelens.store.preferences import Preferences, add_override, read_preferences, write_preferences
+from citelens.store.projects import changing
 from citelens.store.schedules import add_schedule, set_time_zone
 
 _WORKSPACE_CAPS = ("monthly_cap", "daily_cap")
@@ -198,7 +199,7 @@ class _Restoring:
 
     def add_project(self, offered: _Project) -> None:
         """Only a project with no calls and no such cap takes one, so none is ever raised or removed."""
-        with self.database.write() as transaction:
+        with changing(self.database, self.project_id) as transaction:
             project = exchanged.project_of(transaction, self.project_id)
             own, in_use = _caps_of(project), KnownCalls(transaction, self.project_id).has_any()
             differing = {period: nano for period, nano in offered.caps_nano.items() if nano != own.get(period)}
@@ -274,7 +275,7 @@ def _add_to_set(database: Database, project_id: int, name: str, items: list[_Pro
     )
     retired = merge_duplicates(TaggedPrompt(item.text, item.tags) for item in items if item.retired)
     if retired:
-        with database.write() as transaction:
+        with changing(database, project_id) as transaction:
             exchanged.add_retired_prompts(transaction, prompts.ensure_set(transaction, project_id, name), retired)
 
 
@@ -323,7 +324,7 @@ def restore(
     for price in offered.prices:
         if _price_id(price) in restoring.new:
             restoring.attempt(price.model, add_override, price)
-    with database.write() as transaction:
+    with changing(database, project_id) as transaction:
         now_here = set(_ids(describe(transaction, project_id)))
         # Brands are tidied as they are saved, so what was added is not always spelt as it was offered.
         if added := (now_here - here) if restoring.new else set():

@@ -6,6 +6,7 @@ import streamlit as st
 
 from citelens.app import alerts
 from citelens.i18n import _
+from citelens.model.access import Role
 from citelens.render import table as cells
 from citelens.render.pieces import badge
 from citelens.ui import components, say
@@ -33,6 +34,7 @@ def alert_tab(visit: Visit) -> None:
         return
     table = cells.Table([cells.words(_("Alert")), cells.words(_("Time"))], [_row(visit, each) for each in found])
     components.table(table, "alerts", _("Alerts"))
-    if visit.context.can_change and not all(each.seen for each in found) and st.button(_("Mark all as seen")):
+    may_mark = visit.context.actor.role >= Role.MEMBER  # in an archived project too
+    if may_mark and not all(each.seen for each in found) and st.button(_("Mark all as seen")):
         alerts.mark_seen(visit.context)
         st.rerun()
