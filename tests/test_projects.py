@@ -253,12 +253,39 @@ def test_limits(either_database, space, cli, monkeypatch):
         errors.add(str(refusal.value))
     assert errors == {"There is no such project, or it is not open to you."}
 
-    assert "sees only “A”" in cli("projects", "unlimit", "bob@client.example").out
+    assert "sees only “A”" in cli("projects", "unlimit", "bob@client.example", "--yes").out
     cli("projects", "delete", "A", "--yes")
     cli("projects", "add", "A")
     for name in (None, "default", "A"):
         with pytest.raises(NotFoundError):
             seen_by("ann@client.example", name)
     assert "@client.example sees nothing" in cli("projects", "list").out
-    assert "not limited" in cli("projects", "unlimit", "@client.example").out
+    assert "not limited" in cli("projects", "unlimit", "@client.example", "--yes").out
     assert seen_by("ann@client.example") == ["default", "B", "A"]
+
+
+def test_a_slip_with_a_limit_is_noticed(cli, monkeypatch):
+    cli("projects", "add", "A")
+    assert not cli("projects", "limit", "ann@clinet.example", "A").err  # with no allow-list to compare with
+    monkeypatch.setenv("CITELENS_ADMINS", "boss@agency.example")
+    monkeypatch.setenv("CITELENS_MEMBERS", "agency.example")
+    monkeypatch.setenv("CITELENS_VIEWERS", "Ann@client.example bob@other.example")
+    assert "Nobody on the allow-list matches" in cli("projects", "limit", "ann@clinet.example", "A").err
+    for who in ("@other.example", "eve@agency.example"):
+        assert not cli("projects", "limit", who, "A").err
+    shown = cli("projects", "list")
+    assert "every project: @agency.example, ann@client.example\n" in shown.out
+    assert "ann@clinet.example" in shown.err
+
+    assert not cli("projects", "limit", "ann@\u2060client.example", "A").err
+    assert (
+        "This opens “default” to ann@client.example" in cli("projects", "unlimit", "ann@client.example", status=1).err
+    )
+    assert "ann@client.example" in listed(cli)["A"]["limited"]
+
+
+def test_another_projects_export_is_pointed_out(cli):
+    cli("projects", "add", "A")
+    cli("export", "a.jsonl.gz", "--project", "A")
+    assert "is an export of" not in cli("import", "a.jsonl.gz", "--project", "A").err
+    assert "is an export of “A”" in cli("import", "a.jsonl.gz").err

@@ -124,3 +124,11 @@ def test_a_new_limit_reaches_open_tabs_and_their_downloads(world, shared, tab, c
         expect(admin.get_by_text(outcome).first).to_be_visible()
     expect(go(viewer, "brands").get_by_text("Rival Books").first).to_be_visible()
     assert theirs.project.key in viewer.url
+
+    expect(admin.get_by_text("they see every project: @team.example")).to_be_visible()
+    for answer, left in (("Cancel", 1), ("Lift the limit", 0)):
+        settle(admin).get_by_role("button", name="Lift the limit").last.click()
+        expect(admin.get_by_role("dialog")).to_contain_text("They will see every project")
+        admin.get_by_role("dialog").get_by_role("button", name=answer).click()
+        expect(admin.get_by_role("dialog")).to_have_count(0)
+        assert cli("projects", "list").out.count(f"project: @team.example, {VIEWER}") == 1 - left

@@ -42,7 +42,13 @@ def test_a_tab_stays_in_its_project_and_takes_nothing_along(simulator, keeping, 
 
     go(page, "history?q=house+words")
     expect(switch(page, name)).to_have_url(re.compile(rf"/history\?project={key}$"))
-    expect(page.get_by_role("link", name="Cost")).to_have_attribute("href", re.compile(f"project={key}"))
+    page.go_back()
+    expect(switcher(page).get_by_role("combobox")).to_have_value("default")
+    expect(settle(page).locator("input[value='house words']")).to_be_visible()
+    expect(page).to_have_url(re.compile(r"/history\?q=house\+words$"))
+    page.go_forward()
+    expect(switcher(page).get_by_role("combobox")).to_have_value(name)
+    expect(settle(page).get_by_role("link", name="Cost")).to_have_attribute("href", re.compile(f"project={key}"))
     follow(page, "Brands").reload()
     expect(client).to_be_visible()
     expect(go(page.context.new_page(), "brands").get_by_text("House Brand").first).to_be_visible()
@@ -62,6 +68,14 @@ def test_a_tab_stays_in_its_project_and_takes_nothing_along(simulator, keeping, 
     )
     expect(page.get_by_text("house-log.jsonl").first).to_be_visible()
     expect(switch(settle(page), name).get_by_text("house-log.jsonl")).to_have_count(0)
+
+    cli("export", "house.jsonl.gz")
+    page.locator("input[type=file]").first.set_input_files("house.jsonl.gz")
+    expect(page.get_by_text("is an export of “default”")).to_be_visible()
+    expect(settle(page).get_by_role("button", name="Import", exact=True)).to_be_disabled()
+    page.get_by_text("Import it here all the same").click()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Stored 0")).to_be_visible()
 
 
 def test_archiving_and_deleting_under_an_open_tab(serve, tab, cli):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from citelens.model.access import Role
+from citelens.model.access import Role, domain_of
 from citelens.settings import Settings
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -28,6 +28,16 @@ def has_allow_list(settings: Settings) -> bool:
     return any(listed.strip() for listed in (settings.admins, settings.members, settings.viewers))
 
 
+def allow_list(settings: Settings) -> dict[str, Role]:
+    """Each address, or @ and a domain, with the highest role that it is listed for."""
+    lists = {Role.VIEWER: settings.viewers, Role.MEMBER: settings.members, Role.ADMIN: settings.admins}
+    return {
+        entry if "@" in entry else f"@{entry}": role
+        for role, listed in lists.items()
+        for entry in listed.lower().replace(",", " ").split()
+    }
+
+
 def is_believed(settings: Settings, email: object, verified: object) -> bool:
     """Entra ID, and Okta by default, do not say whether an address is verified. A "no" is always heeded."""
     is_verified = settings.trust_email if verified is None else verified in (True, "true")
@@ -38,10 +48,5 @@ def role_of(settings: Settings, email: object, verified: object) -> Role | None:
     """An entry for the address itself outranks one for its domain."""
     if not is_believed(settings, email, verified):
         return None
-    address = str(email).lower()
-    lists = {Role.ADMIN: settings.admins, Role.MEMBER: settings.members, Role.VIEWER: settings.viewers}
-    for wanted in (address, address.rpartition("@")[2]):
-        for role, listed in lists.items():
-            if wanted in (entry.removeprefix("@") for entry in listed.lower().replace(",", " ").split()):
-                return role
-    return None
+    address, listed = str(email).lower(), allow_list(settings)
+    return listed.get(address, listed.get(domain_of(address)))

@@ -15,7 +15,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from citelens.errors import NotAllowedError, NotFoundError, StorageError
 from citelens.i18n import _
 from citelens.model.access import LOCAL_AUTHOR, Actor, Role, Viewpoint
-from citelens.model.projects import DEFAULT_PROJECT_ID, Project, ProjectState
+from citelens.model.projects import DEFAULT_PROJECT_ID, Project, ProjectState, quoted_names
 from citelens.store.database import Database
 from citelens.store.projects import limit_of, living_projects, no_such_project, require_changeable
 from citelens.text.lists import same_name
@@ -87,7 +87,7 @@ def open_context(workspace: Workspace, actor: Actor, project: str | None) -> Con
         return Context(workspace, actor, found, is_limited)
     if actor.is_signed_in:
         raise no_such_project()
-    names = ", ".join(f"“{each.name}”" for each in projects)
+    names = quoted_names(projects)
     if project is None:
         raise NotFoundError(_("Name a project with --project or CITELENS_PROJECT. There are: {names}.", names=names))
     raise NotFoundError(_("There is no project called “{name}”. There are: {names}.", name=project, names=names))

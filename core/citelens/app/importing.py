@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from citelens import clock
-from citelens.app.context import Context, changes, reads
+from citelens.app.context import Context, changes, projects_open_to, reads
 from citelens.app.projects import list_projects
 from citelens.errors import NotAllowedError, NotFoundError, UnreadableError
 from citelens.i18n import _
@@ -15,11 +15,13 @@ from citelens.model.answer import Answer
 from citelens.model.cost import SharedCalls
 from citelens.model.import_tally import ImportTally
 from citelens.model.imports import PastImport, Undone
+from citelens.model.projects import MAX_NAME_LENGTH
 from citelens.readers.saved import saved_response
 from citelens.readers.saved_files import SavedFile
 from citelens.store import imports
+from citelens.text.lists import same_name
 from citelens.transfer import undoing
-from citelens.transfer.importing import Importer, holds_gemini
+from citelens.transfer.importing import Importer, exported_from, holds_gemini
 
 
 def _importer(context: Context, time: object, model: str | None, no_time_advice: str = "") -> Importer:
@@ -48,6 +50,24 @@ def needs_keeping_decision(context: Context, files: Sequence[SavedFile]) -> bool
             if holds_gemini(file):
                 return True
     return False
+
+
+@reads(Role.MEMBER)
+def mixing_warning(context: Context, files: Sequence[SavedFile]) -> str | None:
+    """What to ask about first, if a file is another project's export and there are several projects to mistake."""
+    if not context.is_admin or len(projects_open_to(context.workspace, context.actor)[0]) < 2:
+        return None
+    for each in (each for each in files if not each.is_pipe):
+        with suppress(UnreadableError), each.open() as file:
+            if (source := exported_from(file)) and not same_name(source, context.project.name):
+                return _(
+                    "{file} is an export of “{source}”. Its answers, brands and prompts would go into “{name}”, "
+                    "for everyone who sees that project.",
+                    file=each.name,
+                    source=source[:MAX_NAME_LENGTH],
+                    name=context.project.name,
+                )
+    return None
 
 
 @changes()

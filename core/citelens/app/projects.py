@@ -8,13 +8,13 @@ from collections.abc import Collection
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from citelens.app.access import role_of
+from citelens.app.access import allow_list, role_of
 from citelens.app.context import Context, manages, projects_open_to, reads
 from citelens.errors import CitelensError, NotFoundError
 from citelens.i18n import N_, _
 from citelens.jobs import scrubbing
-from citelens.model.access import Role
-from citelens.model.projects import MAX_NAME_LENGTH, Project, ProjectState
+from citelens.model.access import Role, domain_of
+from citelens.model.projects import MAX_NAME_LENGTH, Project, ProjectState, quoted_names
 from citelens.store import project_erasure, projects, runs
 from citelens.store.database import Transaction, save
 from citelens.store.project_erasure import ProjectContents
@@ -23,6 +23,7 @@ from citelens.text.lists import same_name
 
 ARCHIVED = N_("Archived “{name}”. Its runs and schedules are stopped.")
 RESTORED = N_("Restored “{name}”. Its runs and schedules stay stopped until you start them.")
+UNLIMITED = N_("Not limited, so they see every project: {people}")
 _ADDRESS_OR_DOMAIN = re.compile(r"[a-z0-9.!#$%&'+/=^_`{|}~-]{0,64}@[a-z0-9][a-z0-9.-]{0,252}")
 
 
@@ -49,13 +50,21 @@ class Deletion(Struct, frozen=True):
 class Limit(Struct, frozen=True):
     who: str  # an email address, or @ and a domain
     projects: list[Project] | None  # all that they may see; None if they are not limited
+    matches_nobody: bool = False  # on the allow-list, as after a slip of the finger
+
+    def caution(self) -> str | None:
+        message = _(
+            "Nobody on the allow-list matches {who}. Check its spelling: whoever was meant is not limited by it.",
+            who=self.who,
+        )
+        return message if self.matches_nobody else None
 
     def describe(self) -> str:
         if self.projects is None:
             return _("{who} is not limited.", who=self.who)
         if not self.projects:
             return _("{who} sees nothing: their projects were deleted.", who=self.who)
-        return _("{who} sees only {names}.", who=self.who, names=", ".join(f"“{each.name}”" for each in self.projects))
+        return _("{who} sees only {names}.", who=self.who, names=quoted_names(self.projects))
 
 
 @reads()
@@ -150,17 +159,24 @@ def delete_project(context: Context, key: str) -> bool:
     return scrubbing.scrub_briefly(context.workspace)
 
 
-def _limits(transaction: Transaction) -> dict[str, Limit]:
+def _matches_nobody(context: Context, who: str) -> bool:
+    """A command may be run without the server's allow-list, and then it cannot tell."""
+    listed = allow_list(context.workspace.settings)
+    return bool(listed) and not any(who in (each, domain_of(each)) or each == domain_of(who) for each in listed)
+
+
+def _limits(context: Context, transaction: Transaction) -> dict[str, Limit]:
     living = living_projects(transaction)
     return {
-        who: Limit(who, [each for each in living if each.id in ids])
+        who: Limit(who, [each for each in living if each.id in ids], _matches_nobody(context, who))
         for who, ids in projects.limits(transaction).items()
     }
 
 
 def _as_stored(typed: str) -> str:
     """Like the allow-list, it takes a domain with or without its @."""
-    who = unicodedata.normalize("NFKC", typed).strip().lower()
+    visible = "".join(each for each in typed if unicodedata.category(each) != "Cf")  # a copied address may hide some
+    who = unicodedata.normalize("NFKC", visible).strip().lower()
     who = f"@{who}" if "@" not in who and "." in who else who
     if not _ADDRESS_OR_DOMAIN.fullmatch(who):
         raise CitelensError(_("Give one email address, like ann@client.example, or a domain, like @client.example."))
@@ -170,7 +186,16 @@ def _as_stored(typed: str) -> str:
 @manages
 def list_limits(context: Context) -> list[Limit]:
     with context.db.read() as connection:
-        return list(_limits(connection).values())
+        return list(_limits(context, connection).values())
+
+
+@manages
+def unlimited_people(context: Context) -> list[str]:
+    """The allow-list's viewers and members, and domains of them, who see every project."""
+    with context.db.read() as connection:
+        limited = set(projects.limits(connection))
+    listed = allow_list(context.workspace.settings)
+    return sorted(who for who, role in listed.items() if role < Role.ADMIN and not limited & {who, domain_of(who)})
 
 
 @manages
@@ -183,16 +208,37 @@ def set_limit(context: Context, who: str, keys: Collection[str]) -> Limit:
         raise CitelensError(_("Choose at least one project."))
     with context.db.write() as transaction:
         projects.set_limit(transaction, who, {_find(transaction, key).id for key in keys})
-        return _limits(transaction)[who]
+        return _limits(context, transaction)[who]
+
+
+def _before_and_after_lifting(context: Context, transaction: Transaction, who: str) -> tuple[Limit, Limit]:
+    limits = _limits(context, transaction)
+    if (before := limits.pop(who, None)) is None:
+        raise NotFoundError(_("{who} has no limit to lift.", who=who))
+    of_domain = limits.get(domain_of(who))
+    return before, Limit(who, of_domain.projects if of_domain else None)
+
+
+@manages
+def lifting_warning(context: Context, who: str) -> str:
+    """What they would come to see. Lifting a limit is easily taken for shutting someone out."""
+    with context.db.read() as connection:
+        before, after = _before_and_after_lifting(context, connection, _as_stored(who))
+        open_after = living_projects(connection) if after.projects is None else after.projects
+    said = []
+    if opened := [each for each in open_after if each not in (before.projects or ())]:
+        said.append(_("This opens {names} to {who}.", names=quoted_names(opened), who=after.who))
+    if after.projects is None:
+        said.append(_("They will see every project, future ones too, and the workspace's totals."))
+    else:
+        said.append(_("The limit on {domain} will apply to them instead.", domain=domain_of(after.who)))
+    return " ".join([*said, _("To shut them out, keep the limit and take them off the allow-list.")])
 
 
 @manages
 def lift_limit(context: Context, who: str) -> Limit:
     """Returns what they may see now: their domain's limit still holds."""
-    who = _as_stored(who)
     with context.db.write() as transaction:
-        if who not in _limits(transaction):
-            raise NotFoundError(_("{who} has no limit to lift.", who=who))
-        projects.set_limit(transaction, who, ())
-        of_domain = _limits(transaction).get(f"@{who.rpartition('@')[2]}")
-        return Limit(who, of_domain.projects if of_domain else None)
+        _before, after = _before_and_after_lifting(context, transaction, _as_stored(who))
+        projects.set_limit(transaction, after.who, ())
+        return after

@@ -1,6 +1,7 @@
 """Commands that move data in and out."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -47,7 +48,7 @@ def import_files(
     elif undo is not None:
         _undo(announced_context(project), undo, yes, as_json)
     else:
-        _import(project, files or [], time, model, as_json)
+        _import(project, files or [], time, model, yes=yes, as_json=as_json)
 
 
 def _other_projects(context: "Context") -> list[str]:
@@ -82,11 +83,15 @@ def _undo(context: "Context", number: int, yes: bool, as_json: bool) -> None:
         say(told_truly(_("Undone. Calls removed: {n:,}.", n=undone.removed), undone.scrubbed))
 
 
-def _import(project: str | None, paths: list[Path], time: str | None, model: str | None, as_json: bool) -> None:
+def _import(
+    project: str | None, paths: list[Path], time: str | None, model: str | None, *, yes: bool, as_json: bool
+) -> None:
     from citelens.app import importing
     from citelens.readers.saved_files import files_at
 
     files, context = files_at(paths), announced_context(project)
+    if mixing := importing.mixing_warning(context, files):
+        confirm(mixing, yes or not sys.stdin.isatty())  # a script is only told
     if importing.needs_keeping_decision(context, files):
         terminal.settle_keeping(context)
     with progress_bar(_("Importing")) as show:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from citelens.cli.confirming import Yes, confirm
-from citelens.cli.terminal import AsJson, context_for, say, say_json, say_table, upkeep_context
+from citelens.cli.terminal import AsJson, context_for, say, say_json, say_table, upkeep_context, warn
 from citelens.i18n import _
 
 app = typer.Typer(help="Keep each client's or product's work apart.", no_args_is_help=True, rich_markup_mode=None)
@@ -63,6 +63,10 @@ def list_projects(as_json: AsJson = False) -> None:
     for limit in limits:
         if not limit.projects:
             say(limit.describe())
+        if caution := limit.caution():
+            warn(caution)
+    if len(found) > 1 and (unlimited := projects.unlimited_people(context)):
+        say(_(projects.UNLIMITED, people=", ".join(unlimited)))
 
 
 @app.command()
@@ -107,12 +111,17 @@ def limit(who: Who, names: Annotated[list[str], typer.Argument(metavar="NAME..."
     """Let a viewer or member see only these projects. It replaces any earlier limit of theirs."""
     from citelens.app.projects import set_limit
 
-    say(set_limit(upkeep_context(), who, [_key(name) for name in names]).describe())
+    saved = set_limit(upkeep_context(), who, [_key(name) for name in names])
+    say(saved.describe())
+    if caution := saved.caution():
+        warn(caution)
 
 
 @app.command()
-def unlimit(who: Who) -> None:
-    """Lift a limit."""
-    from citelens.app.projects import lift_limit
+def unlimit(who: Who, yes: Yes = False) -> None:
+    """Lift a limit, which opens other projects to them."""
+    from citelens.app.projects import lift_limit, lifting_warning
 
-    say(lift_limit(upkeep_context(), who).describe())
+    context = upkeep_context()
+    confirm(lifting_warning(context, who), yes)
+    say(lift_limit(context, who).describe())

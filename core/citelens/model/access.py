@@ -35,3 +35,8 @@ class Viewpoint(Struct, frozen=True):
     # A provider's refusal may quote the workspace's account and its billing. Viewers and limited people are not shown
     # it, except for what they asked themselves.
     hides_account: bool = False
+
+
+def domain_of(address: str) -> str:
+    """With its @, as limits and the allow-list have it."""
+    return f"@{address.rpartition('@')[2]}"

@@ -1,9 +1,11 @@
 """A project: one client's or product's brands, prompts, runs, calls and alerts."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from msgspec import Struct
 
+from citelens.i18n import _
 from citelens.model.units import Nano
 
 DEFAULT_PROJECT_ID = 1  # the one that every workspace starts with
@@ -24,3 +26,7 @@ class Project(Struct, kw_only=True):
     # Its own caps, inside the workspace's.
     monthly_cap_nano: Nano | None = None
     daily_cap_nano: Nano | None = None
+
+
+def quoted_names(projects: Iterable[Project]) -> str:
+    return ", ".join(_("“{name}”", name=each.name) for each in projects)

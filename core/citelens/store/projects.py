@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from citelens.errors import NotAllowedError, NotFoundError
 from citelens.i18n import _
-from citelens.model.access import Actor, Role
+from citelens.model.access import Actor, Role, domain_of
 from citelens.model.projects import Project, ProjectState
 from citelens.store.database import Database, load, save
 from citelens.store.tables import ACCESS_LIMIT, PROJECT, SCHEDULE, AccessLimit
@@ -20,7 +20,7 @@ def limit_of(connection: Connection, actor: Actor) -> set[int] | None:
     """
     if actor.role is Role.ADMIN:
         return None
-    address, domain = actor.name, f"@{actor.name.rpartition('@')[2]}"
+    address, domain = actor.name, domain_of(actor.name)
     rows = connection.execute(select(ACCESS_LIMIT).where(ACCESS_LIMIT.c.who.in_([address, domain]))).all()
     for who in (address, domain):
         if ids := {row.project_id for row in rows if row.who == who}:

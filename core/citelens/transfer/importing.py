@@ -49,6 +49,16 @@ def holds_gemini(file: BinaryIO) -> bool:
     return False
 
 
+def exported_from(file: BinaryIO) -> str | None:
+    """The name of the project that the file is an export of, if it is one and says so."""
+    with suppress(UnreadableError):
+        _line, first = next(_responses_in(file), (0, None))
+        if isinstance(first, Saved) and first.exported and "workspace" in first.exported:
+            described = export_format.read_heading(first.exported).configuration
+            return described.project.name if described and described.project else None
+    return None
+
+
 class _File:
     """A file that is being read, and where in it we are."""
 

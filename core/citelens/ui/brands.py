@@ -99,8 +99,10 @@ def _listed(items: list[str]) -> cells.Cell:
 
 def _brand_row(brand: Brand, *, editable: bool) -> list[cells.Cell]:
     ours = badge(_("ours"), "strong") if brand.own else ""
+    name = cells.text(brand.name, pick=editable, before=cells.swatch(colour(brand.colour)), after=ours)
+    name.extras = (_("ours") if brand.own else None,)
     return [
-        cells.text(brand.name, pick=editable, before=cells.swatch(colour(brand.colour)), after=ours),
+        name,
         *map(_listed, (brand.sites, brand.aliases, brand.exclusions)),
         cells.Cell(None, escape(_("See matches")), pick=True),
     ]
@@ -120,7 +122,8 @@ def brand_list(visit: Visit) -> None:
             _("Start with your own brand, then add its competitors. Answers that are already stored count at once.")
         )
         return
-    columns = [*map(cells.words, (_("Brand"), _("Domains"), _("Aliases"), _("Excluded"))), cells.Column(_("Mentions"))]
+    name = cells.Column(_("Brand"), numeric=False, extras=(_("Our brand"),))
+    columns = [name, *map(cells.words, (_("Domains"), _("Aliases"), _("Excluded"))), cells.Column(_("Mentions"))]
     rows = [_brand_row(each, editable=visit.context.can_change) for each in tracked]
     table = cells.Table(columns, rows, ids=[each.name for each in tracked])
     if picked := components.table(table, "tracked-brands", _("Brands")):

@@ -74,6 +74,10 @@ def _upload_form(visit: Visit) -> None:
         label_visibility="collapsed",
     )
     files = [uploaded(each.name, each) for each in uploads]
+    is_meant = True
+    if mixing := importing.mixing_warning(visit.context, files):
+        say.warning(mixing)
+        is_meant = st.checkbox(_("Import it here all the same"), key=f"mix:{[each.file_id for each in uploads]}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         today = clock.day_of(clock.now(), visit.preferences.zone)
         day = st.date_input(
@@ -81,10 +85,10 @@ def _upload_form(visit: Visit) -> None:
         )
         model = st.text_input(_("Model, for records that name none"), width=260).strip()
         undecided = importing.needs_keeping_decision(visit.context, files)
-        started = st.button(_("Import"), type="primary", disabled=not files or undecided)
+        started = st.button(_("Import"), type="primary", disabled=not files or undecided or not is_meant)
     if undecided:
         asking.keeping_question(visit)
-    elif started:
+    elif started and is_meant:
         bar = st.progress(0.0)
         try:
             st.session_state["imported"] = importing.import_files(

@@ -1,5 +1,7 @@
 """The projects, and who is limited to which, on the Settings page."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from citelens.app import projects, settings
@@ -8,6 +10,15 @@ from citelens.model.projects import MAX_NAME_LENGTH, Project, ProjectState
 from citelens.text.lists import same_name
 from citelens.ui import gate, say
 from citelens.ui.session import Visit, move_to_project, on_its_own
+
+
+def _agreed(button: Callable[..., bool], label: str, key: str) -> bool:
+    """A dialog's two answers. Cancel closes it."""
+    with st.container(horizontal=True):
+        agreed = button(label, type="primary", key=key)
+        if button(_("Cancel"), key=f"cancel:{key}"):
+            st.rerun()
+    return agreed
 
 
 @on_its_own
@@ -21,7 +32,7 @@ def _rename(visit: Visit, project: Project) -> None:
 @on_its_own
 def _archive(visit: Visit, project: Project) -> None:
     say.line(_("“{name}” becomes read-only, and its runs and schedules stop. Nothing is erased.", name=project.name))
-    if st.button(_("Archive"), type="primary", key=f"do_archive:{project.key}"):
+    if _agreed(st.button, _("Archive"), f"do_archive:{project.key}"):
         say.done(_(projects.ARCHIVED, name=projects.archive_project(visit.context, project.key).name))
 
 
@@ -31,7 +42,7 @@ def _delete(visit: Visit, project: Project) -> None:
     say.warning(plan.warning())
     with st.form(f"deleting:{project.key}", border=False):
         typed = st.text_input(_("Type the project's name to confirm"), key=f"confirm:{project.key}")
-        if not st.form_submit_button(_("Delete for good"), type="primary"):
+        if not _agreed(st.form_submit_button, _("Delete for good"), f"danger:delete:{project.key}"):
             return
     if not same_name(typed, plan.project.name):
         say.error(_("That is not its name, so nothing was deleted."))
@@ -41,6 +52,13 @@ def _delete(visit: Visit, project: Project) -> None:
     if project.key == visit.context.project.key:
         move_to_project("")
     say.done(settings.told_truly(_("Deleted “{name}”.", name=plan.project.name), is_scrubbed))
+
+
+@on_its_own
+def _lift(visit: Visit, who: str) -> None:
+    say.warning(projects.lifting_warning(visit.context, who))
+    if _agreed(st.button, _("Lift the limit"), f"danger:lift:{who}"):
+        say.done(projects.lift_limit(visit.context, who).describe())
 
 
 def _row(visit: Visit, project: Project, *, is_last_active: bool) -> None:
@@ -88,7 +106,11 @@ def _limits(visit: Visit, every: list[Project]) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(limit.describe(), width="content")
             if st.button(_("Lift the limit"), key=f"lift:{limit.who}", type="tertiary", icon=":material/lock_open:"):
-                say.done(projects.lift_limit(visit.context, limit.who).describe())
+                st.dialog(_("Lift the limit?"))(_lift)(visit, limit.who)
+        if caution := limit.caution():
+            say.warning(caution)
+    if unlimited := projects.unlimited_people(visit.context):
+        st.text(_(projects.UNLIMITED, people=", ".join(unlimited)))
     names, saves = {each.key: each.name for each in every}, st.session_state.get("limits_set", 0)
     with st.form(f"limit:{saves}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         who = st.text_input(_("Address or @domain"), placeholder="@client.example", width=260)
@@ -99,7 +121,7 @@ def _limits(visit: Visit, every: list[Project]) -> None:
             return
     limit = projects.set_limit(visit.context, who, keys)
     st.session_state["limits_set"] = saves + 1
-    say.done(limit.describe())
+    say.done(limit.caution() or limit.describe())
 
 
 def manage_projects(visit: Visit) -> None:

@@ -14,6 +14,12 @@ def _label(project: Project) -> str:
     return _("{name} (archived)", name=project.name) if project.state is ProjectState.ARCHIVED else project.name
 
 
+def _follow(widget: str, shown: Project) -> None:
+    """After Back, the browser may still send the choice of a switcher that the session has forgotten."""
+    if (chosen := st.session_state.get(widget, shown.key)) != shown.key:
+        switch_project(chosen)
+
+
 def switcher(visit: Visit) -> None:
     """Someone who is limited to one project gets only its name."""
     current = visit.context.project
@@ -35,6 +41,7 @@ def switcher(visit: Visit) -> None:
             index=list(labels).index(current.key),
             format_func=labels.__getitem__,
             key=key,
-            on_change=lambda: switch_project(st.session_state[key]),
+            on_change=_follow,
+            args=(key, current),
             label_visibility="collapsed",
         )

@@ -32,5 +32,7 @@ CASES = [
     Case(projects.delete_project, ADMIN, lambda use, things: use(things.project.key), sweeping=True),
     Case(projects.list_limits, ADMIN, sweeping=True),
     Case(projects.set_limit, ADMIN, lambda use, things: use(CLIENT, [things.project.key]), sweeping=True),
+    Case(projects.unlimited_people, ADMIN, sweeping=True),
+    Case(projects.lifting_warning, ADMIN, lift, sweeping=True),
     Case(projects.lift_limit, ADMIN, lift, sweeping=True),
 ]

@@ -40,6 +40,7 @@ def restored(use, _things):
 
 CASES = [
     Case(importing.needs_keeping_decision, MEMBER, lambda use, things: use(log())),
+    Case(importing.mixing_warning, MEMBER, lambda use, things: use(log())),
     Case(importing.import_files, MEMBER, lambda use, things: use(log()), changes=True),
     Case(importing.record_response, MEMBER, lambda use, things: use(RESPONSE), changes=True),
     Case(importing.past_imports, VIEWER),

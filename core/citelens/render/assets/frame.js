@@ -34,3 +34,32 @@ function keepLinksInPlace(place) {
     window.citelensLinks.observe(document.body, { subtree: true, childList: true, attributeFilter: ["href"] });
   }
 }
+
+// Streamlit adds a history entry for each parameter that changes, and for a redirect, so Back would stop half-way.
+function oneHistoryEntryForEachAction() {
+  const push = history.pushState.bind(history);
+  let hasActed = false;
+  for (const type of ["pointerdown", "click", "keydown", "input"]) addEventListener(type, () => (hasActed = true), true);
+  addEventListener("popstate", () => (hasActed = false));
+  history.pushState = (state, title, url) => {
+    if (!hasActed || new URL(url, location.href).href === location.href) return history.replaceState(state, title, url);
+    hasActed = false;
+    push(state, title, url);
+  };
+}
+
+// Text is kept from becoming a link or an emoji by an invisible word joiner, which would spoil a copied address.
+function copyWithoutJoiners() {
+  addEventListener("copy", (event) => {
+    const text = String(getSelection());
+    if (!text.includes("\u2060")) return;
+    event.clipboardData.setData("text/plain", text.replaceAll("\u2060", ""));
+    event.preventDefault();
+  });
+}
+
+if (!window.citelensListens) {
+  window.citelensListens = true;
+  oneHistoryEntryForEachAction();
+  copyWithoutJoiners();
+}
