@@ -126,9 +126,9 @@ def test_a_new_limit_reaches_open_tabs_and_their_downloads(world, shared, tab, c
     assert theirs.project.key in viewer.url
 
     expect(admin.get_by_text("they see every project: @team.example")).to_be_visible()
-    for answer, left in (("Cancel", 1), ("Lift the limit", 0)):
+    for answer, stays_limited in (("Cancel", True), ("Lift the limit", False)):
         settle(admin).get_by_role("button", name="Lift the limit").last.click()
         expect(admin.get_by_role("dialog")).to_contain_text("They will see every project")
         admin.get_by_role("dialog").get_by_role("button", name=answer).click()
         expect(admin.get_by_role("dialog")).to_have_count(0)
-        assert cli("projects", "list").out.count(f"project: @team.example, {VIEWER}") == 1 - left
+        assert (VIEWER in cli("projects", "list").out) is stays_limited
