@@ -63,24 +63,26 @@ class Dashboard:
             self.process.kill()
 
 
-def settle(page):
-    """Waits until the script has run to its end and stayed there."""
+def settle(page, *, for_figures=True):
+    """Waits until the script has run to its end and stayed there, and any figures have been prepared."""
     page.wait_for_selector("h1", timeout=90_000)
     page.wait_for_function(
-        """() => {
+        """forFigures => {
             const busy = document.querySelector("[data-test-script-state]").dataset.testScriptState !== "notRunning"
-                || document.querySelector("[data-testid=stSkeleton], [class*=st-key-preparing-]");
+                || document.querySelector("[data-testid=stSkeleton]")
+                || forFigures && document.querySelector("[class*=st-key-preparing-]");
             if (busy || !window.quietSince) window.quietSince = performance.now();
             const done = performance.now() - window.quietSince > 350;
             if (done) window.quietSince = 0;
             return done;
         }""",
+        arg=for_figures,
         timeout=90_000,
     )
     assert not page.get_by_test_id("stException").count()
     return page
 
 
-def go(page, view):
+def go(page, view, **waiting):
     page.goto(f"/{view}")
-    return settle(page)
+    return settle(page, **waiting)

@@ -114,12 +114,12 @@ def test_caps_can_be_set_while_the_figures_are_prepared(space, serve, tab):
     folder = folder_of(space(), None)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):  # as another process that is preparing them holds it
-        page = go(tab(serve()), "cost?view=budget")
+        page = go(tab(serve()), "cost?view=budget", for_figures=False)
         expect(page.get_by_text("Preparing the figures")).to_be_visible()
         page.get_by_label("Monthly cap (USD)").fill("7")
         page.get_by_role("button", name="Save").click()
         expect(page.get_by_text("Saved.")).to_be_visible()
-        settle(page).get_by_label("Daily cap (USD)").fill("3")
+        settle(page, for_figures=False).get_by_label("Daily cap (USD)").fill("3")
     expect(card(page, "Budget left")).to_have_text("$7.00")
     expect(page.get_by_label("Daily cap (USD)")).to_have_value(re.compile("^3"))
     assert [cap.limit // 10**9 for cap in budget.caps(house)] == [7, 50]
