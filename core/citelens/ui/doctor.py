@@ -38,6 +38,7 @@ def _show(visit: Visit, report: Report) -> None:
                     )
                     small = f"&ensp;:small[:gray[{say.plain(detail)}]]" if detail else ""
                     st.markdown(f"{_MARKS[check.verdict]} {say.plain(_(LABELS[check.name]))}{small}")
+    downloads.name_after(None)  # it is the workspace's, and made to be shared
     downloads.button(
         _("Download the report"),
         lambda: report.text(currency),
