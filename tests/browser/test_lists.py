@@ -79,6 +79,7 @@ def test_repeats_keep_their_numbers(simulator, keeping, space, serve, tab):
 
     live = answers_by_number()
     assert (list(live), len(set(live.values()))) == (list("123456"), 6)
+    expect(page).to_have_url(re.compile("repeat=6"))
     expect(go(page, page.url.split("/", 3)[3]).get_by_role("radio", name="6")).to_be_checked()
     expect(page.get_by_role("spinbutton", name="Repeats")).to_have_value("6")
     (second,), (third,) = (stored_calls(space(), live[number].split()[-1]) for number in "23")
