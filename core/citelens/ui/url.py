@@ -65,6 +65,11 @@ def choice(
     if _moved(name, key) or st.session_state[key] not in options:
         wanted = st.query_params.get(name)
         st.session_state[key] = wanted if wanted in options else default
+    elif widget is st.selectbox:
+        # A value that is set reaches the browser only once, and a slow one may draw the widget after the next run.
+        more["index"] = list(options).index(st.session_state[key])
+    else:
+        more["default"] = st.session_state[key]
     value: str = widget(label, list(options), format_func=options.__getitem__, key=key, **more)
     _publish(name, key, value, default)
     return value
@@ -77,6 +82,8 @@ def segments(label: str, options: Mapping[str, str], name: str, default: str) ->
 def text(label: str, name: str, **more: Any) -> str:
     if _moved(name, key := _key(name)):
         st.session_state[key] = st.query_params.get(name, "")
+    else:
+        more["value"] = st.session_state[key]  # as in `choice`
     value = st.text_input(label, key=key, max_chars=200, **more) or ""
     _publish(name, key, value)
     return value.strip()
