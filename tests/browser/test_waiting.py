@@ -134,7 +134,7 @@ def test_a_stale_tab_neither_runs_nor_deletes_another_set(simulator, keeping, se
     expect(page.get_by_text("Nothing was done")).to_be_visible()
 
     add_set(cli, 1, "Trial")
-    go(page, "monitors?view=sets&set=2").get_by_role("button", name="Delete").click()
+    go(page, "monitors?view=sets&set=3").get_by_role("button", name="Delete").click()
     expect(page.get_by_text("Delete “Trial”?")).to_be_visible()
     cli("prompts", "remove", "Trial", "--yes")
     add_set(cli, 1, "Real")
