@@ -195,14 +195,14 @@ def test_a_managers_first_day(space, serve, tab):
     page.get_by_role("button", name="Add", exact=True).click()
     expect(page.get_by_role("cell", name="house-*")).to_be_visible()
     button(page, "Reprice past calls").last.click()
-    expect(page.get_by_text("$1.11 at list price, before")).to_be_visible()
+    expect(page.get_by_text("After free allowances; $1.11 at list price")).to_be_visible()
 
     go(page, "settings").get_by_role("combobox", name="Show amounts in").click()
     page.get_by_role("option", name="JPY").click()
     page.get_by_label("Units for 1 USD").fill("150")
     button(page, "Save").first.click()
     expect(page.get_by_text("Saved.")).to_be_visible()
-    expect(go(page, "cost").get_by_text("¥167 at list price, before")).to_be_visible()
+    expect(go(page, "cost").get_by_text("After free allowances; ¥167 at list price")).to_be_visible()
 
 
 def test_names_stay_text_and_settings_act(simulator, keeping, space, serve, tab):
