@@ -134,7 +134,7 @@ def test_downloads_hold_what_the_view_describes(space, serve, tab):
 
     def forecast():
         note = go(page, "cost").get_by_text(re.compile(r"at list price \(\$")).inner_text()
-        return float(re.match(r"\$([\d.]+)", note)[1])
+        return float(re.search(r"\$([\d.]+) at list price", note)[1])
 
     steady = forecast()
     store(workspace, [answer(["a.example"], time=days_ago(300))])
