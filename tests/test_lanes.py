@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -112,11 +113,19 @@ def test_lanes_that_start_together_fill_a_cap_and_no_more(simulator, either_data
     each = paid_call.estimate(workspace, PROJECT, Request("What is thing 10?", model=MODEL))
     set_preferences(workspace.db, daily_cap=Decimal(each) * Decimal("7.5") / to_nano(Decimal(1)))
     run_id = start(workspace)
-    on_each_request(simulator, lambda _request: wait_until(lambda: progress_of(workspace.db, run_id).run.reason))
-    progress = ask_slots(workspace, run_id, lanes=20)
+    may_answer = threading.Event()
+    on_each_request(simulator, lambda _request: may_answer.wait(60))
+    with ThreadPoolExecutor(1) as pool:
+        asking = pool.submit(ask_slots, workspace, run_id, lanes=20)
+        wait_until(lambda: progress_of(workspace.db, run_id).states["claimed"] >= 7)
+        time.sleep(1)  # the other lanes try again several times
+        held = progress_of(workspace.db, run_id)
+        may_answer.set()
+    assert held.states == {"claimed": 7, "waiting": 23}
+    assert held.run.reason is None  # those in flight may cost less than they reserved
+    progress = asking.result()
     assert progress.run.reason == "budget"
-    assert progress.states == {"done": 7, "waiting": 23}
-    assert len(simulator.received) == 7
+    assert progress.states["done"] == len(simulator.received) >= 7
 
 
 @pytest.mark.parametrize(

@@ -140,11 +140,17 @@ def test_a_link_finds_its_project_only_for_those_who_may_see_it(simulator, space
         except NotFoundError as error:
             return str(error)
 
-    with pytest.raises(NotFoundError) as missing:
-        results.open_run(open_context(workspace, ann, None), call.run_key)
+    def refusal_of_run(key):
+        with pytest.raises(NotFoundError) as missing:
+            results.open_run(open_context(workspace, ann, None), key)
+        return str(missing.value)
+
+    assert refusal_of_run(call.run_key) == refusal_of_run("no such key")
+    nowhere = look(ann, "no such\0key")
+    assert nowhere.startswith("There is no such")
     for key in (call.key, call.run_key):
         assert look(ann, key) == look(OPERATOR, key) == client.name
-        assert look(bob, key) == look(ann, "no such\0key") == str(missing.value)
+        assert look(bob, key) == nowhere
     with workspace.db.write() as transaction:
         save(transaction, AccessLimit(ann.name, 1))
-    assert look(ann, call.key) == str(missing.value)
+    assert look(ann, call.key) == nowhere
