@@ -291,3 +291,15 @@ def test_a_queue_that_takes_no_more_rows_fails_a_job_in_plain_words(space, caplo
 def test_nothing_heavy_loads_before_there_is_work():
     code = "import sys, citelens.app.serving, citelens.app.runs; print({'dbos', 'duckdb'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "set()"
+
+
+def test_a_connection_that_dies_in_use_prints_no_traceback(new_postgres, monkeypatch):
+    monkeypatch.setenv("CITELENS_DATABASE_URL", new_postgres())
+    code = """if True:
+        from citelens.settings import load_settings
+        from citelens.workspace import open_workspace
+        borrowed = open_workspace(load_settings()).db.engine.raw_connection()
+        borrowed.driver_connection.close()
+        borrowed.close()"""
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (0, "")

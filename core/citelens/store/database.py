@@ -1,5 +1,6 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import logging
 import re
 import sqlite3
 import threading
@@ -31,6 +32,9 @@ _POSTGRES_LOCK = (
 )
 _POSTGRES_NO_PRIVILEGE = "42501"
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+# A pool, ours or DBOS's, logs a traceback when a connection dies in use. The outage is told in plain words instead.
+logging.getLogger("sqlalchemy.pool").addHandler(logging.NullHandler())
 
 
 def database_url(configured: str | None, home: Path) -> URL:
